@@ -1,0 +1,96 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// A Change is one path that differs between two trees. A rename is two changes.
+type Change struct {
+	Path   string
+	Status byte // 'A'dded, 'D'eleted, 'M'odified, or 'T' for another type
+}
+
+// Diff lists what differs between two trees or commits.
+func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
+	out, err := r.Output(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=none", from, to, "--")
+	if err != nil {
+		return nil, err
+	}
+	return parseChanges(out)
+}
+
+func parseChanges(out string) ([]Change, error) {
+	fields := SplitNUL(out)
+	changes := make([]Change, 0, len(fields)/2)
+	for ; len(fields) > 0; fields = fields[2:] {
+		if len(fields) < 2 || len(fields[0]) != 1 {
+			return nil, fmt.Errorf("git diff-tree printed %q, which is not a change", fields[0])
+		}
+		changes = append(changes, Change{Path: fields[1], Status: fields[0][0]})
+	}
+	return changes, nil
+}
+
+// MergeBase returns the best common ancestor of two commits, or "".
+func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	base, err := r.Line(ctx, "merge-base", "--end-of-options", a, b)
+	if Exited(err, 1) {
+		return "", nil
+	}
+	return base, err
+}
+
+// Beyond returns the commits that tips reach and base does not.
+func (r *Repo) Beyond(ctx context.Context, base string, tips []string) ([]string, error) {
+	out, err := r.Feed(ctx, "^"+base+"\n"+Terminate(tips, "\n"), "rev-list", "--stdin")
+	return SplitLines(out), err
+}
+
+// DefaultBranch returns the remote-tracking ref of a remote's default branch,
+// or "" if this clone does not know it. The remote may be given by its URL,
+// and "" means origin or else the only remote.
+func (r *Repo) DefaultBranch(ctx context.Context, remote string) (string, error) {
+	settings, err := r.Settings(ctx)
+	if err != nil {
+		return "", err
+	}
+	name := settings.remoteNamed(remote)
+	if name == "" {
+		return "", nil
+	}
+	prefix := "refs/remotes/" + name + "/"
+	out, err := r.Output(ctx, "for-each-ref", "--format=%(refname) %(symref)", prefix+"HEAD", prefix+"main", prefix+"master", prefix+"trunk")
+	if err != nil {
+		return "", err
+	}
+	// Only `git clone` records the remote's HEAD. The refs come sorted, so it
+	// is first when it is there, and the usual names follow.
+	for _, line := range SplitLines(out) {
+		ref, target, _ := strings.Cut(line, " ")
+		if target != "" {
+			return target, nil
+		}
+		if !strings.Contains(ref[len(prefix):], "/") { // not main/something
+			return ref, nil
+		}
+	}
+	return "", nil
+}
+
+func (s Settings) remoteNamed(remote string) string {
+	names := s.Remotes()
+	if remote == "" {
+		if len(names) == 1 {
+			return names[0]
+		}
+		remote = "origin"
+	}
+	for _, name := range names {
+		if remote == name || remote == s.Get("remote."+name+".url") || remote == s.Get("remote."+name+".pushurl") {
+			return name
+		}
+	}
+	return ""
+}

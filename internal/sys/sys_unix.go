@@ -1,0 +1,58 @@
+//go:build unix
+
+package sys
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Detach makes cmd start in a session of its own. The terminal's signals do
+// not reach it, and a prompt on /dev/tty fails instead of hanging.
+func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
+
+func stopGroup(p *os.Process) error {
+	if errors.Is(unix.Kill(-p.Pid, unix.SIGTERM), unix.ESRCH) {
+		return os.ErrProcessDone
+	}
+	return nil
+}
+
+func killGroup(p *os.Process) { _ = unix.Kill(-p.Pid, unix.SIGKILL) }
+
+// argumentRoom stays under 256 KiB, the smallest ARG_MAX of Linux and macOS.
+func argumentRoom(env []string) int {
+	room := 240 << 10
+	for _, v := range env {
+		room -= len(v) + 9
+	}
+	return max(room, 4<<10)
+}
+
+func lockFile(f *os.File) error {
+	err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return ErrLocked
+	}
+	return err
+}
+
+func unlockFile(f *os.File) { _ = unix.Flock(int(f.Fd()), unix.LOCK_UN) }
+
+// Share makes cmd hold the lock too, so that it lasts while an orphan runs.
+func (l *Lock) Share(cmd *exec.Cmd) { cmd.ExtraFiles = append(cmd.ExtraFiles, l.file) }
+
+// ChangeTime is when the file or link at path last changed in any way. Unlike
+// the modification time, a program cannot set it back.
+func ChangeTime(path string) (time.Time, error) {
+	var stat unix.Stat_t
+	if err := unix.Lstat(path, &stat); err != nil {
+		return time.Time{}, &os.PathError{Op: "lstat", Path: path, Err: err}
+	}
+	return time.Unix(stat.Ctim.Unix()), nil
+}

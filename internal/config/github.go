@@ -1,0 +1,34 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// GitHub is the [github] table: the axes of the workflow's matrix.
+type GitHub struct {
+	// OS lists the runners. The first also runs the checks other than the tests.
+	OS []string `toml:"os"`
+	// Go lists the versions that the tests run with. None means the one in go.mod.
+	Go []string `toml:"go"`
+	// Shards is how many jobs share the test packages.
+	Shards *int `toml:"shards"`
+}
+
+func (g GitHub) validate(p place) {
+	// These values reach the workflow's outputs and expressions.
+	unsafe := func(r rune) bool {
+		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-", r)
+	}
+	for key, values := range map[string][]string{"os": g.OS, "go": g.Go} {
+		for i, value := range values {
+			if value == "" || value[0] == '-' || strings.ContainsFunc(value, unsafe) || slices.Contains(values[:i], value) {
+				p.at(key).fail(fmt.Sprintf("%q must appear once, and hold only letters, digits and . _ -", value))
+			}
+		}
+	}
+	if g.Shards != nil && (*g.Shards < 1 || *g.Shards > 100_000) {
+		p.at("shards").fail("write how many jobs share the tests, from 1 to 256")
+	}
+}

@@ -1,0 +1,106 @@
+// Package snapshot keeps the clean copies of a tree that checks run in.
+//
+// A snapshot is a git repository of its own that borrows the user's objects.
+// Each repository has a small pool of them in the user's cache directory, at
+// stable paths, so that Go's build cache stays warm across worktrees. A
+// snapshot is updated in place, and rebuilt if anything about it is wrong.
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/host"
+	"github.com/treemark/treemark/internal/sys"
+)
+
+// A Spec says what a snapshot holds.
+type Spec struct {
+	Repo    *git.Scratch // has the tree's objects
+	Listing *git.Listing
+	Commit  git.Commit // the commit of the tree, or else the one it is based on
+	Carry   []string
+	Host    *host.Host
+}
+
+// A Snapshot is a checked-out tree that one run has to itself.
+type Snapshot struct {
+	// Dir is the root of the tree.
+	Dir string
+	// Lock must be shared with every process that works in Dir.
+	Lock *sys.Lock
+
+	spec      Spec
+	slot      string
+	checkouts []*checkout // the tree's, then its submodules'
+	since     time.Time   // nothing of ours changed in Dir at or after this time
+}
+
+// Take returns a snapshot that holds exactly the tree and its carried files.
+func Take(ctx context.Context, spec Spec) (*Snapshot, error) {
+	slot, lock, err := takeSlot(spec.Repo.Repo)
+	if err != nil {
+		return nil, err
+	}
+	s := &Snapshot{Dir: filepath.Join(slot, repoName(spec.Repo.Repo)), Lock: lock, spec: spec, slot: slot}
+	if err = s.fill(ctx); err != nil && ctx.Err() == nil {
+		if err = sys.RemoveAll(slot); err == nil {
+			err = s.fill(ctx)
+		}
+	}
+	if err != nil {
+		s.Release()
+		return nil, fmt.Errorf("preparing a snapshot: %w", err)
+	}
+	return s, nil
+}
+
+// Release returns the snapshot to the pool.
+func (s *Snapshot) Release() { s.Lock.Unlock() }
+
+// Private returns a path that belongs to this snapshot and is outside its tree.
+func (s *Snapshot) Private(name string) string { return filepath.Join(s.slot, ".treemark", name) }
+
+func (s *Snapshot) fill(ctx context.Context) error {
+	if err := os.MkdirAll(s.Private(""), 0o700); err != nil {
+		return err
+	}
+	carried, err := s.carriedIn(s.spec.Repo.Root)
+	if err != nil {
+		return err
+	}
+	s.checkouts = nil
+	if err := s.checkOut(ctx, &checkout{prefix: ".", source: s.spec.Repo.Repo, listing: s.spec.Listing, commit: s.spec.Commit, spare: carried.dirs}); err != nil {
+		return err
+	}
+	if err := s.carry(ctx, carried); err != nil {
+		return err
+	}
+	return s.stamp()
+}
+
+// stamp finds a time, by the file system's own coarse clock, that is later
+// than all our changes and no later than any that follow.
+func (s *Snapshot) stamp() error {
+	var first time.Time
+	for {
+		if err := os.WriteFile(s.Private("stamp"), []byte("\n"), 0o600); err != nil {
+			return err
+		}
+		now, err := sys.ChangeTime(s.Private("stamp"))
+		switch {
+		case err != nil:
+			return err
+		case first.IsZero():
+			first = now
+		case now.After(first):
+			s.since = now
+			return nil
+		}
+		time.Sleep(500 * time.Microsecond)
+	}
+}

@@ -1,0 +1,126 @@
+// Package marker remembers what has passed. A [Marker] speaks for a whole
+// tree, a [Pass] for one unit of one check, and both say what they depend on
+// as a list of [Fact]s.
+//
+// The [Store] is a cache. Any number of local processes may share it, and
+// whatever is missing, damaged or of another version reads as a miss.
+package marker
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Kind says what a fact is about, and so how to find its present value.
+type Kind string
+
+// Facts about the machine. A marker holds while these do.
+const (
+	Platform  Kind = "platform"  // the operating system and architecture
+	Rules     Kind = "rules"     // the version of Treemark's own checks
+	Go        Kind = "go"        // the toolchain, and its settings, that a go line selects
+	Tool      Kind = "tool"      // the content of a program on PATH
+	Env       Kind = "env"       // the hash of a variable's value
+	Carry     Kind = "carry"     // the content of ignored files that checks need
+	Outside   Kind = "outside"   // the content of a module outside the repository
+	Submodule Kind = "submodule" // whether a submodule has been cloned
+)
+
+// Facts about the tree. A marker's tree id stands for them all.
+const (
+	Tree       Kind = "tree"       // all of it
+	File       Kind = "file"       // a file's content, a directory's names, or a path's absence
+	Stat       Kind = "stat"       // the same, but of a directory only that it exists
+	Files      Kind = "files"      // the content of a set of files
+	Definition Kind = "definition" // a check's settings, or a module's
+	Module     Kind = "module"     // the version of a Go module from outside
+	Import     Kind = "import"     // the key of an imported package's manifest
+	Part       Kind = "part"       // the key of a manifest that several units share
+	Need       Kind = "need"       // the key of a check that left files for this one
+)
+
+// OfMachine reports whether facts of this kind can change while the tree does not.
+func (k Kind) OfMachine() bool {
+	return slices.Contains([]Kind{Platform, Rules, Go, Tool, Env, Carry, Outside, Submodule}, k)
+}
+
+// A Fact is one thing that a pass depends on, with the value it had.
+type Fact struct {
+	Kind  Kind
+	Name  string
+	Value string
+}
+
+// AppendText writes the fact as one line: kind, name, value.
+func (f Fact) AppendText(text []byte) ([]byte, error) {
+	text = append(text, f.Kind...)
+	for _, field := range [...]string{f.Name, f.Value} {
+		text = append(text, ' ')
+		if strings.ContainsFunc(field, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' }) {
+			text = strconv.AppendQuote(text, field)
+		} else {
+			text = append(text, field...)
+		}
+	}
+	return text, nil
+}
+
+// MarshalText keeps every byte of a name, which JSON alone would not.
+func (f Fact) MarshalText() ([]byte, error) { return f.AppendText(nil) }
+
+// UnmarshalText reads what MarshalText wrote.
+func (f *Fact) UnmarshalText(text []byte) error {
+	kind, rest, _ := strings.Cut(string(text), " ")
+	f.Kind = Kind(kind)
+	for _, field := range []*string{&f.Name, &f.Value} {
+		if !strings.HasPrefix(rest, `"`) {
+			*field, rest, _ = strings.Cut(rest, " ")
+			continue
+		}
+		quoted, err := strconv.QuotedPrefix(rest)
+		if err != nil {
+			return fmt.Errorf("bad fact %q: %w", text, err)
+		}
+		*field, _ = strconv.Unquote(quoted)
+		rest = strings.TrimPrefix(rest[len(quoted):], " ")
+	}
+	return nil
+}
+
+// A Manifest is the readable form of a key.
+type Manifest []Fact
+
+// Key hashes the manifest.
+func (m Manifest) Key() string {
+	text := make([]byte, 0, 96*len(m))
+	for _, fact := range m {
+		text, _ = fact.AppendText(text)
+		text = append(text, '\n')
+	}
+	return Hash(text)
+}
+
+// Sorted returns the facts in a fixed order, each once.
+func (m Manifest) Sorted() Manifest {
+	m = slices.Clone(m)
+	slices.SortFunc(m, func(a, b Fact) int {
+		if a.Kind != b.Kind {
+			return strings.Compare(string(a.Kind), string(b.Kind))
+		}
+		if a.Name != b.Name {
+			return strings.Compare(a.Name, b.Name)
+		}
+		return strings.Compare(a.Value, b.Value)
+	})
+	return slices.Compact(m)
+}
+
+// Hash is the digest used for every key and value: 128 bits of SHA-256.
+func Hash[T string | []byte](content T) string {
+	sum := sha256.Sum256([]byte(content))
+	return hex.EncodeToString(sum[:16])
+}

@@ -1,0 +1,119 @@
+package checks
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/treemark/treemark/internal/glob"
+	"github.com/treemark/treemark/internal/gotest"
+	"github.com/treemark/treemark/marker"
+)
+
+// wholeTreeNote says why a package depends on the whole tree.
+func wholeTreeNote(why string) string { return "depends on the whole tree, since " + why }
+
+// addUnseen adds to each package what the user declared that it reads, or the
+// whole tree if it is known beforehand that its reads cannot be seen.
+func (t *testPlan) addUnseen(ctx context.Context, s *Source, c Check, units []*Unit) error {
+	declared := map[string]marker.Fact{}
+	for dirs, p := range c.Packages {
+		declared[dirs], _ = s.matching(".", append(glob.List{}, p.Inputs...))
+	}
+	for _, unit := range units {
+		for _, dirs := range slices.Sorted(maps.Keys(declared)) {
+			if pattern := strings.Replace(dirs, "...", "**", 1); glob.Exactly(pattern, unit.Name) {
+				unit.Inputs, t.narrowed[unit] = append(unit.Inputs, declared[dirs]), true
+			}
+		}
+		node := t.module[unit].tests[t.importPath(unit)]
+		if node.unseen != "" && !t.narrowed[unit] && t.hasTests(unit) {
+			unit.Inputs, unit.Note = append(unit.Inputs, s.wholeTree()), wholeTreeNote(node.unseen)
+		}
+		if node.cgo {
+			compilers, err := s.lookUp(ctx, marker.Manifest{{Kind: marker.Tool, Name: "cc"}})
+			if err != nil {
+				return err
+			}
+			unit.Inputs = append(unit.Inputs, compilers...)
+		}
+	}
+	return nil
+}
+
+// hasTests errs toward yes: a package without tests is only compiled.
+func (t *testPlan) hasTests(unit *Unit) bool {
+	p := t.module[unit].graph[t.importPath(unit)]
+	return p == nil || p.HasTests
+}
+
+// record gives each package that passed its pass, with what it was seen to read.
+func (t *testPlan) record(ctx context.Context, r *Runner, b testBatch, ran, passed []*Unit) error {
+	reads := b.observer.Reads()
+	profile, _ := os.ReadFile(b.profile)
+	profiles := splitProfile(string(profile))
+	passes := map[*Unit]marker.Pass{}
+	for _, unit := range slices.Concat(ran, passed) {
+		if _, done := passes[unit]; done {
+			continue
+		}
+		facts, unseen := r.seen(reads[unit.Name])
+		pass := marker.Pass{Coverage: profiles[t.importPath(unit)]}
+		if len(b.units) == 1 {
+			pass.Coverage = string(profile)
+		}
+		if unseen != "" && !t.narrowed[unit] && t.hasTests(unit) {
+			facts, pass.Note = append(facts, r.Source.wholeTree()), wholeTreeNote(unseen)
+		}
+		known, err := r.Source.lookUp(context.WithoutCancel(ctx), facts)
+		if err != nil {
+			return err
+		}
+		pass.Seen = known.Sorted()
+		passes[unit], r.Read = pass, append(r.Read, pass.Seen...)
+	}
+	for _, unit := range passed {
+		r.Passes[unit] = passes[unit]
+	}
+	return nil
+}
+
+// seen turns a log into facts without values, and says why they are not all.
+func (r *Runner) seen(reads *gotest.Reads) (facts marker.Manifest, unseen string) {
+	if reads == nil {
+		return nil, "its reads could not be observed"
+	}
+	for _, path := range reads.Opened {
+		if strings.HasPrefix(path, ".git/") {
+			unseen = "it reads the git directory"
+		} else {
+			facts = append(facts, marker.Fact{Kind: marker.File, Name: path})
+		}
+	}
+	for _, path := range reads.Statted {
+		facts = append(facts, marker.Fact{Kind: marker.Stat, Name: path})
+	}
+	for _, program := range reads.Sought {
+		facts = append(facts, r.toolFact(program))
+	}
+	for _, program := range reads.Started {
+		unseen = "it starts a subprocess"
+		if _, err := r.Source.Host.LookPath(filepath.Base(program)); err == nil {
+			facts = append(facts, r.toolFact(program))
+		}
+	}
+	return append(facts, variables(r.Check, reads.Variables)...), unseen
+}
+
+// toolFact leaves out a program in a temporary directory, which the test made
+// itself, under a name that may never come again.
+func (r *Runner) toolFact(program string) marker.Fact {
+	onPath := slices.Contains(filepath.SplitList(r.Source.Host.Getenv("PATH")), filepath.Dir(program))
+	if _, err := os.Stat(filepath.Dir(program)); !filepath.IsAbs(program) || err != nil && !onPath {
+		return marker.Fact{}
+	}
+	return r.Source.programFact(r.Check, filepath.Base(program))
+}

@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"path"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/sys"
+)
+
+var (
+	// leadingPlace is a line that starts with file:line, where the name may hold spaces.
+	leadingPlace = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\s*(?:vet: )?)(.+?):(\d+)(?::(\d+))?(.*)`)
+	})
+	anyPlace = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\s:"'()\[\]=]+:\d`) })
+	escapes  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("\x1b\\[[0-?]*[ -/]*[@-~]|\x1b\\][^\x07\x1b\n]*(\x07|\x1b\\\\)")
+	})
+)
+
+// locate turns a tool's output into the user's: its paths lead from where the
+// user stands, and nothing in it can drive the terminal.
+func (r *run) locate(failure checks.Failure) Failure {
+	located := Failure{Remedy: failure.Remedy}
+	var excerpt sys.Excerpt
+	excerpt.Add(failure.Output)
+	text := strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) && c != '\n' && c != '\t' {
+			return -1
+		}
+		return c
+	}, escapes().ReplaceAllString(excerpt.String(), ""))
+
+	var output strings.Builder
+	for line := range strings.SplitSeq(strings.Trim(text, "\n"), "\n") {
+		if m := leadingPlace().FindStringSubmatch(line); m != nil && r.inTree(failure.Dir, m[2]) != "" {
+			finding := Finding{File: r.inTree(failure.Dir, m[2]), Message: r.inUserTerms(failure.Dir, strings.TrimLeft(m[5], ": "))}
+			finding.Line, _ = strconv.Atoi(m[3])
+			finding.Column, _ = strconv.Atoi(m[4])
+			located.Findings = append(located.Findings, finding)
+			output.WriteString(m[1] + r.FromUser(finding.File))
+			line = line[len(m[1])+len(m[2]):]
+		}
+		output.WriteString(r.inUserTerms(failure.Dir, line) + "\n")
+	}
+	located.Output = output.String()
+	return located
+}
+
+func (r *run) inUserTerms(dir, text string) string {
+	text = anyPlace().ReplaceAllStringFunc(text, func(place string) string {
+		name, rest := place[:len(place)-2], place[len(place)-2:]
+		if file := r.inTree(dir, name); file != "" {
+			return r.FromUser(file) + rest
+		}
+		return place
+	})
+	return strings.ReplaceAll(text, r.snapshot.Dir, shell.Plain(r.Repo.Root))
+}
+
+// inTree returns the path from the root of a file that a tool in dir named, or "".
+func (r *run) inTree(dir, name string) string {
+	if unquoted, err := strconv.Unquote(name); err == nil {
+		name = unquoted
+	}
+	file := path.Join(dir, filepath.ToSlash(name))
+	if filepath.IsAbs(name) {
+		rel, _ := filepath.Rel(r.snapshot.Dir, name)
+		file = filepath.ToSlash(rel)
+	}
+	if entry, ok := r.source.Listing.Find(file); !ok || entry.Mode == git.Directory {
+		return ""
+	}
+	return file
+}
+
+// FromUser writes a path from the root as seen from where the user stands.
+func (e *Engine) FromUser(file string) string {
+	if rel, err := filepath.Rel(e.Dir, filepath.Join(e.Repo.Root, file)); err == nil {
+		file = rel
+	}
+	return shell.Plain(file)
+}

@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/host"
+	"github.com/treemark/treemark/marker"
+)
+
+// A Tree is the thing that is judged: one git tree, fixed when it was named.
+// Close it when done.
+type Tree struct {
+	*Engine
+	ID string
+	// Subject names it for people, and Flags names it to `treemark verify`.
+	Subject, Flags string
+
+	commit  git.Commit   // set if the tree was named by its commit
+	scratch *git.Scratch // holds the objects that the repository lacks
+
+	mu      sync.Mutex
+	listing *git.Listing
+	config  *config.Config
+}
+
+// WorkingTree returns what `git add -A` would stage.
+func (e *Engine) WorkingTree(ctx context.Context) (*Tree, error) {
+	return e.fromIndex(ctx, "the working tree", "", func(s *git.Scratch) error { return s.StageAll(ctx, e.Repo) })
+}
+
+// StagedTree returns what is in the index, or in a hook what is being committed.
+func (e *Engine) StagedTree(ctx context.Context) (*Tree, error) {
+	return e.fromIndex(ctx, "the staged tree", " --staged", func(*git.Scratch) error { return nil })
+}
+
+func (e *Engine) fromIndex(ctx context.Context, subject, flags string, stage func(*git.Scratch) error) (*Tree, error) {
+	scratch, err := e.Repo.CopyIndex()
+	if err != nil {
+		return nil, err
+	}
+	t := &Tree{Engine: e, Subject: subject, Flags: flags, scratch: scratch}
+	if err = stage(scratch); err == nil {
+		t.ID, err = scratch.WriteTree(ctx)
+	}
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// TreeAt returns the tree of the commit that a revision names.
+func (e *Engine) TreeAt(ctx context.Context, revision string) (*Tree, error) {
+	commit, err := e.Repo.Commit(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	return e.TreeOf(commit), nil
+}
+
+// TreeOf returns a commit's tree.
+func (e *Engine) TreeOf(commit git.Commit) *Tree {
+	short := git.Short(commit.ID)
+	return &Tree{Engine: e, ID: commit.Tree, Subject: "commit " + short, Flags: " --commit " + short, commit: commit}
+}
+
+// Close frees the objects that were written to name the tree.
+func (t *Tree) Close() {
+	if t.scratch != nil {
+		t.scratch.Close()
+	}
+}
+
+// Objects returns a view of the repository in which the tree can be read.
+func (t *Tree) Objects() *git.Repo {
+	if t.scratch != nil {
+		return t.scratch.Repo
+	}
+	return t.Repo
+}
+
+// Commit returns the tree's commit, or HEAD for a tree that is not committed.
+// It is empty before the first commit.
+func (t *Tree) Commit(ctx context.Context) (git.Commit, error) {
+	if t.commit.ID != "" {
+		return t.commit, nil
+	}
+	commits, err := t.Repo.Commits(ctx, "HEAD")
+	if err != nil {
+		return git.Commit{}, err
+	}
+	return commits[0], nil
+}
+
+// Listing returns everything in the tree.
+func (t *Tree) Listing(ctx context.Context) (_ *git.Listing, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.listing == nil {
+		t.listing, err = t.Objects().List(ctx, t.ID)
+	}
+	return t.listing, err
+}
+
+// Config returns the tree's own configuration.
+func (t *Tree) Config(ctx context.Context) (*config.Config, error) {
+	t.mu.Lock()
+	known := t.config
+	t.mu.Unlock()
+	if known != nil {
+		return known, nil
+	}
+	return t.configFrom(ctx, t.markers())
+}
+
+// configFrom takes the text from a marker if there is one, which saves running git.
+func (t *Tree) configFrom(ctx context.Context, markers []marker.Marker) (_ *config.Config, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.config != nil {
+		return t.config, nil
+	}
+	var text string
+	if len(markers) > 0 {
+		text = markers[0].Config
+	} else if text, err = t.Objects().ReadPath(ctx, t.ID, config.FileName); err != nil {
+		return nil, err
+	}
+	t.config, err = config.Parse(text)
+	return t.config, err
+}
+
+// markers returns the tree's markers that this version of the rules wrote.
+func (t *Tree) markers() []marker.Marker {
+	if InCI() {
+		return nil
+	}
+	return slices.DeleteFunc(t.Store.Markers(t.ID), func(m marker.Marker) bool { return !slices.Contains(m.Facts, host.RulesFact()) })
+}
+
+// Forget frees what has been read of the tree. A push may hold a thousand.
+func (t *Tree) Forget() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.listing = nil
+}

@@ -1,0 +1,82 @@
+package gotest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/treemark/treemark/internal/sys"
+	"github.com/treemark/treemark/marker"
+)
+
+// canarySource does one of each thing that must be seen, as early as it can.
+const canarySource = `package canary
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+var _, _ = os.ReadFile("opened")
+
+func init() {
+	os.Stat("statted")
+	os.ReadDir("listed")
+	os.Getenv("CANARY")
+	exec.LookPath("./sought")
+	os.StartProcess("started", nil, new(os.ProcAttr))
+}
+
+func Test(*testing.T) {}
+`
+
+// Observable reports whether an [Observer] works with a toolchain. It leans on
+// Go's internals, so each toolchain has to prove it once, on a small test. Env
+// and buildFlags are those of the real run, which then reuses what was compiled.
+func Observable(ctx context.Context, toolchain Toolchain, env, buildFlags []string) bool {
+	proofs, err := sys.CacheDir("toolchains")
+	if err != nil {
+		return false
+	}
+	proof := filepath.Join(proofs, marker.Hash(toolchain.Root+toolchain.Version+loggerSource+canarySource)+".observable")
+	if _, err := os.Stat(proof); err == nil {
+		return true
+	}
+	reads, err := runCanary(ctx, toolchain, env, buildFlags)
+	if err != nil || reads == nil ||
+		!slices.Contains(reads.Opened, "opened") || !slices.Contains(reads.Opened, "listed") ||
+		!slices.Contains(reads.Statted, "statted") || !slices.Contains(reads.Variables, "CANARY") ||
+		!slices.Equal(reads.Sought, []string{"./sought"}) || !slices.Equal(reads.Started, []string{"started"}) {
+		return false
+	}
+	_ = os.WriteFile(proof, nil, 0o600)
+	return true
+}
+
+func runCanary(ctx context.Context, toolchain Toolchain, env, buildFlags []string) (*Reads, error) {
+	dir, err := sys.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, err
+	}
+	root := filepath.Join(dir, "canary")
+	observer, err := NewObserver(toolchain, root, dir)
+	if err := errors.Join(err, os.Mkdir(root, 0o700),
+		os.WriteFile(filepath.Join(root, "go.mod"), []byte("module canary\n\ngo 1.21\n"), 0o600),
+		os.WriteFile(filepath.Join(root, "canary_test.go"), []byte(canarySource), 0o600)); err != nil {
+		return nil, err
+	}
+	args := slices.Concat([]string{"test"}, buildFlags, observer.Flags, []string{"-count=1", "-vet=off", "-mod=readonly", "-modfile=", "."})
+	cmd := sys.Command(ctx, observer.Program, args...)
+	cmd.Dir, cmd.Env = root, slices.Concat(env, observer.Env, []string{"GOWORK=off", "GOTOOLCHAIN=local", "PWD=" + root})
+	if err := sys.Run(cmd); err != nil {
+		return nil, err
+	}
+	return observer.Reads()["."], nil
+}

@@ -1,0 +1,229 @@
+package githooks
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/scaffold"
+	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/sys"
+)
+
+//go:embed shim.sh
+var shim string
+
+// previousSetting holds core.hooksPath as it was before --hooks-path, "" if unset.
+const previousSetting = "treemark.previoushookspath"
+
+// Dir returns the directory whose hooks git runs in this worktree.
+func Dir(ctx context.Context, repo *git.Repo) (string, error) {
+	dir, err := repo.Line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+	return filepath.FromSlash(dir), err
+}
+
+// Install writes the shims into the directory that git uses for hooks, or into
+// hooksPath if that is given, which git is then told to use. It returns the
+// directory. Any hook that is there is kept, and the shim calls it.
+func Install(ctx context.Context, repo *git.Repo, editor *scaffold.Editor, hooksPath string) (string, error) {
+	current, err := Dir(ctx, repo)
+	if err != nil {
+		return "", err
+	}
+	dir := current
+	if hooksPath != "" {
+		if !filepath.IsLocal(hooksPath) {
+			return "", fmt.Errorf("--hooks-path %s must be relative to the repository's root, and inside it: try .githooks", shell.Quote(hooksPath))
+		}
+		dir = filepath.Join(repo.Root, hooksPath)
+		if silenced := foreignHooks(current); dir != current && len(silenced) > 0 {
+			return "", engine.Refusal(fmt.Sprintf("setting core.hooksPath would silence %s in %s. Move them to %s first, or keep them where they are with:\n  treemark install",
+				strings.Join(silenced, ", "), current, hooksPath))
+		}
+	}
+	if inside, err := inRepository(ctx, repo, dir); err != nil {
+		return "", err
+	} else if !inside {
+		origin, _ := repo.Line(ctx, "config", "--show-scope", "core.hooksPath")
+		return "", engine.Refusal(fmt.Sprintf("git runs the hooks in %s (%s), outside this repository, and Treemark writes only inside it. "+
+			"Have those hooks call `treemark hook NAME \"$@\"`, or, if this repository can do without them, run:\n  git config core.hooksPath %s && treemark install",
+			dir, describeOrigin(origin), shell.Quote(filepath.Join(repo.CommonDir, "hooks-treemark"))))
+	}
+	for _, name := range Names() {
+		if err := checkRoom(filepath.Join(dir, name)); err != nil {
+			return "", err
+		}
+	}
+	if !editor.DryRun {
+		if err := placeBinary(ctx, repo); err != nil {
+			return "", err
+		}
+	}
+	for _, name := range Names() {
+		if err := installShim(editor, filepath.Join(dir, name)); err != nil {
+			return "", err
+		}
+	}
+	if within(repo.Root, dir) && !within(repo.CommonDir, dir) && len(editor.Changes) > 0 {
+		if setting, _ := repo.Line(ctx, "config", "--type=path", "core.hooksPath"); hooksPath != "" || !filepath.IsAbs(setting) {
+			editor.Notes = append(editor.Notes, fmt.Sprintf("core.hooksPath is relative, so only a worktree that has %s runs these hooks: commit it", filepath.Base(dir)))
+		}
+	}
+	if dir == current || editor.DryRun {
+		return dir, nil
+	}
+	return dir, setHooksPath(ctx, repo, filepath.ToSlash(filepath.Clean(hooksPath)))
+}
+
+func describeOrigin(origin string) string {
+	if scope, _, ok := strings.Cut(origin, "\t"); ok {
+		return "core.hooksPath, in the " + scope + " configuration"
+	}
+	return "through a symbolic link"
+}
+
+func setHooksPath(ctx context.Context, repo *git.Repo, hooksPath string) error {
+	local, err := repo.Settings(ctx, "--local")
+	if err != nil {
+		return err
+	}
+	if !local.Has(previousSetting) {
+		if _, err := repo.Output(ctx, "config", "--local", "--", previousSetting, local.Get("core.hookspath")); err != nil {
+			return err
+		}
+	}
+	_, err = repo.Output(ctx, "config", "--local", "--", "core.hooksPath", hooksPath)
+	return err
+}
+
+// IsShim reports whether the file at path is one of Treemark's shims, and
+// whether it is as Treemark wrote it.
+func IsShim(path string) (ours, unedited bool) {
+	text, _ := os.ReadFile(path)
+	return scaffold.Managed(string(text))
+}
+
+// foreignHooks lists the hooks in dir that run and are not ours.
+func foreignHooks(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		isHook := !strings.Contains(strings.TrimSuffix(entry.Name(), keptSuffix), ".")
+		if _, unedited := IsShim(path); isHook && !unedited && Runnable(path) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+func present(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// checkRoom refuses when keeping a hook would overwrite one kept earlier.
+func checkRoom(path string) error {
+	if ours, _ := IsShim(path); ours || !present(path) || !present(path+keptSuffix) {
+		return nil
+	}
+	now, _ := os.ReadFile(path)
+	if kept, _ := os.ReadFile(path + keptSuffix); slices.Equal(now, kept) {
+		return nil
+	}
+	return engine.Refusal(fmt.Sprintf("another program has replaced the shim %s, and %s holds an older hook. Merge the two into one of them and delete the other, then run:\n  treemark install",
+		path, filepath.Base(path)+keptSuffix))
+}
+
+func installShim(editor *scaffold.Editor, path string) error {
+	text := strings.ReplaceAll(shim, "HOOK", filepath.Base(path))
+	if ours, _ := IsShim(path); !ours && present(path) {
+		editor.Notes = append(editor.Notes, fmt.Sprintf("the existing %s hook is kept as %[1]s%s, and still runs", filepath.Base(path), keptSuffix))
+		if editor.DryRun {
+			return nil
+		}
+		// The shim is ready before the hook moves, so that only an instant has neither.
+		ready := path + ".treemark-ready"
+		if err := editor.Write(ready, scaffold.Sealed(text), 0o755); err != nil {
+			return err
+		}
+		if err := os.Rename(path, path+keptSuffix); err != nil {
+			return err
+		}
+		editor.Changes = append(slices.DeleteFunc(editor.Changes, func(c scaffold.Change) bool { return c.Path == ready }),
+			scaffold.Change{Path: path, After: scaffold.Sealed(text)})
+		return os.Rename(ready, path)
+	}
+	current, err := editor.Manage(path, text, 0o755)
+	if err == nil && !current {
+		editor.Notes = append(editor.Notes, path+" has been edited, and is left as it is")
+	}
+	return err
+}
+
+// inRepository reports whether a path really is in the git directory or a worktree.
+func inRepository(ctx context.Context, repo *git.Repo, path string) (bool, error) {
+	if within(repo.CommonDir, path) || within(repo.Root, path) {
+		return true, nil
+	}
+	worktrees, err := repo.Output(ctx, "worktree", "list", "--porcelain", "-z")
+	return slices.ContainsFunc(git.SplitNUL(worktrees), func(line string) bool {
+		root, ok := strings.CutPrefix(line, "worktree ")
+		return ok && within(root, path)
+	}), err
+}
+
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(realPath(dir), realPath(path))
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// realPath resolves the links in as much of a path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil || filepath.Dir(path) == path {
+		return filepath.Clean(resolved)
+	}
+	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+}
+
+// Binary is where the shims look for Treemark first. It needs no PATH, and no
+// worktree that might be deleted.
+func Binary(repo *git.Repo) string {
+	path := filepath.Join(engine.StateDir(repo), "bin", "treemark")
+	if runtime.GOOS == "windows" {
+		path += ".exe"
+	}
+	return path
+}
+
+// placeBinary links to this program if it is installed on PATH, so that the
+// hooks follow upgrades. One that was run from elsewhere is copied.
+func placeBinary(ctx context.Context, repo *git.Repo) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	temp := Binary(repo) + ".new"
+	if err := errors.Join(os.MkdirAll(filepath.Dir(temp), 0o777), os.RemoveAll(temp)); err != nil {
+		return err
+	}
+	installed, err := exec.LookPath("treemark")
+	inWorktree, _ := inRepository(ctx, repo, self)
+	if err == nil && realPath(installed) == realPath(self) && !inWorktree && runtime.GOOS != "windows" {
+		err = os.Symlink(installed, temp)
+	} else {
+		err = sys.CopyContent(self, temp)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(temp, Binary(repo))
+}

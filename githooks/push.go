@@ -1,0 +1,201 @@
+package githooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/shell"
+)
+
+// A Push is what one `git push` publishes.
+type Push struct {
+	// Remote is the remote's name, or its URL if it has none.
+	Remote string
+	// Updates leaves out deletions, and tags of anything but a commit.
+	Updates []Update
+	// DefaultBranch returns the remote-tracking ref of the remote's default branch, or "".
+	DefaultBranch func() (string, error)
+}
+
+// An Update is one ref that a push creates or moves.
+type Update struct {
+	Ref    string // its full name on the remote
+	Old    string // what the remote has there now, or ""
+	Commit git.Commit
+	Tree   *engine.Tree // shared by the updates of one commit
+
+	object string
+}
+
+// parseUpdates reads pre-push's input: local ref, local id, remote ref, remote id.
+func parseUpdates(input string) (updates []Update, err error) {
+	for line := range strings.Lines(input) {
+		// The local ref is as the user typed it, so it may hold spaces. The others cannot.
+		fields := strings.Split(strings.TrimRight(line, "\r\n"), " ")
+		if len(fields) == 1 && fields[0] == "" {
+			continue
+		}
+		n := len(fields)
+		if n < 4 || !isObjectID(fields[n-3]) || !isObjectID(fields[n-1]) {
+			return nil, fmt.Errorf("%q is not a line that git gives pre-push: pass git's standard input on unchanged", line)
+		}
+		update := Update{object: fields[n-3], Ref: fields[n-2], Old: fields[n-1]}
+		if strings.Trim(update.Old, "0") == "" {
+			update.Old = ""
+		}
+		if strings.Trim(update.object, "0") != "" {
+			updates = append(updates, update)
+		}
+	}
+	return updates, nil
+}
+
+func isObjectID(s string) bool {
+	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
+}
+
+func (h *Hook) readPush(ctx context.Context, input string) (*Push, error) {
+	updates, err := parseUpdates(input)
+	if err != nil {
+		return nil, err
+	}
+	push := &Push{}
+	if len(h.Args) > 0 {
+		push.Remote = h.Args[0]
+	}
+	push.DefaultBranch = sync.OnceValues(func() (string, error) { return h.Engine.Repo.DefaultBranch(ctx, push.Remote) })
+	objects := make([]string, len(updates))
+	for i, update := range updates {
+		objects[i] = update.object
+	}
+	commits, err := h.Engine.Repo.Commits(ctx, objects...)
+	if err != nil {
+		return nil, err
+	}
+	trees := map[string]*engine.Tree{}
+	for i, update := range updates {
+		if update.Commit = commits[i]; update.Commit.Tree == "" {
+			if _, err := h.Engine.Repo.Output(ctx, "cat-file", "-e", update.object); err != nil || update.Commit.ID != "" {
+				return nil, fmt.Errorf("git cannot read %s, which is pushed to %s: run `git fsck`", git.Short(update.object), shell.Plain(update.Ref))
+			}
+			fmt.Fprintf(h.Stdout, "treemark: %s is not a commit, so there is nothing to verify\n", shell.Plain(update.Ref))
+			continue
+		}
+		if trees[update.Commit.ID] == nil {
+			trees[update.Commit.ID] = h.Engine.TreeOf(update.Commit)
+		}
+		update.Tree = trees[update.Commit.ID]
+		push.Updates = append(push.Updates, update)
+	}
+	return push, h.dropPublishedTags(ctx, push)
+}
+
+// dropPublishedTags leaves out the tags of commits that the default branch has.
+func (h *Hook) dropPublishedTags(ctx context.Context, push *Push) error {
+	isTag := func(u Update) bool { return strings.HasPrefix(u.Ref, "refs/tags/") }
+	var tagged []string
+	for _, update := range push.Updates {
+		if isTag(update) {
+			tagged = append(tagged, update.Commit.ID)
+		}
+	}
+	if len(tagged) == 0 {
+		return nil
+	}
+	base, err := push.DefaultBranch()
+	if err != nil || base == "" {
+		return err
+	}
+	unpublished, err := h.Engine.Repo.Beyond(ctx, base, tagged)
+	slices.Sort(unpublished)
+	push.Updates = slices.DeleteFunc(push.Updates, func(u Update) bool {
+		_, found := slices.BinarySearch(unpublished, u.Commit.ID)
+		return isTag(u) && !found
+	})
+	return err
+}
+
+// idleConnection is about when some servers drop a push that has sent nothing yet.
+const idleConnection = time.Minute
+
+func (h *Hook) prePush(ctx context.Context, input string) error {
+	start := time.Now()
+	push, err := h.readPush(ctx, input)
+	if err != nil || len(push.Updates) == 0 {
+		return err
+	}
+	if err := h.pushRules(ctx, push); err != nil {
+		return err
+	}
+	if h.PrePush != nil {
+		if err := h.PrePush(ctx, h, push); err != nil {
+			return err
+		}
+	}
+	var faults []error
+	judged := map[*engine.Tree]bool{}
+	for _, update := range push.Updates {
+		if !judged[update.Tree] && ctx.Err() == nil {
+			judged[update.Tree] = true
+			faults = append(faults, h.judgeUpdate(ctx, push, update))
+			update.Tree.Forget()
+		}
+	}
+	if err := errors.Join(append(faults, ctx.Err())...); err != nil {
+		return err
+	}
+	if time.Since(start) > idleConnection {
+		fmt.Fprintln(h.Stdout, "treemark: if the server has hung up meanwhile, push again: the pass is recorded, so it will be instant")
+	}
+	return nil
+}
+
+func (h *Hook) judgeUpdate(ctx context.Context, push *Push, update Update) error {
+	tree := update.Tree
+	tree.Subject = fmt.Sprintf("%s (%s)", shell.Plain(strings.TrimPrefix(update.Ref, "refs/heads/")), git.Short(update.Commit.ID))
+	// A tree that has passed everything needs no classifying.
+	req := engine.Request{Tier: config.CI, Mode: engine.MarkersOnly, AcceptRemote: true}
+	marked, err := tree.Run(ctx, req)
+	if err != nil {
+		return err
+	}
+	if marked.Passed {
+		h.sayMarked(marked)
+		return nil
+	}
+	base, err := push.DefaultBranch()
+	if err != nil {
+		return err
+	}
+	change, err := tree.ChangeSince(ctx, base)
+	if err != nil {
+		return err
+	}
+	req.Change = &change
+	if marked, err = tree.Run(ctx, req); err != nil {
+		return err
+	}
+	if !marked.Passed {
+		cfg, err := tree.Config(ctx)
+		if err != nil {
+			return err
+		}
+		why := fmt.Sprintf("%s requires %s, since %s", tree.Subject, marked.Tier, change.Summary())
+		// No marker could ever cover a check with cache = false, or be read in CI.
+		unmarked := func(c *engine.CheckOutcome) bool { return c.Status == engine.Pending && cfg.Checks[c.Name].Cacheable() }
+		if cfg.Hooks.PrePush == config.PrePushRequire && !engine.InCI() && slices.ContainsFunc(marked.Checks, unmarked) {
+			return engine.Refusal(fmt.Sprintf("%s, and has not passed it here. Run this, then push again:\n  %s", why, marked.Rerun))
+		}
+		fmt.Fprintln(h.Stdout, "treemark:", why)
+	}
+	req.Mode = engine.RunChecks
+	return h.judge(ctx, tree, req)
+}

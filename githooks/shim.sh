@@ -1,0 +1,15 @@
+#!/bin/sh
+# Written by `treemark install` [treemark checksum]. It also calls
+# HOOK.before-treemark, if there is one. `treemark uninstall` undoes it.
+export TREEMARK_SHIM="$0"
+[ -x "${0%/*}/../treemark/bin/treemark" ] && exec "${0%/*}/../treemark/bin/treemark" hook HOOK "$@"
+command -v treemark >/dev/null && exec treemark hook HOOK "$@"
+IFS='
+'
+for dir in "$(git rev-parse --git-common-dir)/treemark/bin" $(tr -d '\r' 2>/dev/null <"${XDG_CONFIG_HOME:-$HOME/.config}/treemark/path") \
+	"${GOBIN:-${GOPATH:-$HOME/go}/bin}" "$HOME/.local/bin" /opt/homebrew/bin /usr/local/bin; do
+	[ -x "$dir/treemark" ] && exec "$dir/treemark" hook HOOK "$@"
+done
+echo "HOOK: treemark is not on PATH ($PATH), so nothing was verified." >&2
+echo "Run \`go install ./cmd/treemark\` in a clone of Treemark, or \`go tool mage install\` here." >&2
+exit 1

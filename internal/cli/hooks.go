@@ -62,7 +62,8 @@ func hookCommand() *cobra.Command {
 		Args:      cobra.MinimumNArgs(1),
 		ValidArgs: githooks.Names(),
 		RunE: withEngine(func(cmd *cobra.Command, e *engine.Engine, args []string) error {
-			hook := githooks.Hook{Name: args[0], Args: args[1:], Engine: e, Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr()}
+			// Standard output is git's: programs read what `git push --porcelain` prints there.
+			hook := githooks.Hook{Name: args[0], Args: args[1:], Engine: e, Stdin: cmd.InOrStdin(), Stdout: cmd.ErrOrStderr(), Stderr: cmd.ErrOrStderr()}
 			hook.Extension = reviewHooks()
 			return hook.Run(cmd.Context())
 		}),

@@ -131,12 +131,12 @@ func (o *Outcome) Count(status Status) (n int) {
 	return n
 }
 
-// ExitCode is 0 if the checks passed, 2 if a tool is broken, and else 1.
+// ExitCode is 0 if the checks passed, 2 if only a broken tool kept them from it, and else 1.
 func (o *Outcome) ExitCode() int {
 	switch {
 	case o.Passed:
 		return 0
-	case o.Count(Broken) > 0:
+	case o.Count(Broken) > 0 && o.Count(Failed) == 0:
 		return 2
 	default:
 		return 1

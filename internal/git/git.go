@@ -5,6 +5,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/treemark/treemark/internal/sys"
 )
@@ -80,19 +82,19 @@ func (r *Repo) Feed(ctx context.Context, input string, args ...string) (string, 
 // Stream runs git and hands its output to read as it comes.
 func (r *Repo) Stream(ctx context.Context, stdin io.Reader, read func(io.Reader) error, args ...string) error {
 	output, sink := io.Pipe()
-	done := make(chan error, 1)
-	go func() {
-		_, err := r.run(ctx, stdin, sink, args)
-		_ = sink.CloseWithError(err)
-		done <- err
-	}()
-	if err := read(output); err != nil {
-		_ = output.Close()
-		<-done
-		return err
+	var runErr error
+	var running sync.WaitGroup
+	running.Go(func() {
+		_, runErr = r.run(ctx, stdin, sink, args)
+		_ = sink.CloseWithError(runErr)
+	})
+	err := read(output)
+	if err == nil {
+		_, _ = io.Copy(io.Discard, output)
 	}
-	_, _ = io.Copy(io.Discard, output)
-	return <-done
+	_ = output.Close()
+	running.Wait()
+	return cmp.Or(err, runErr)
 }
 
 // run returns what git printed on standard error, which may hold warnings.

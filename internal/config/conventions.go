@@ -1,6 +1,171 @@
 package config
 
-// Conventions holds the tables for a team's rules on the tree and on commits.
-type Conventions struct{}
+import (
+	"fmt"
+	"maps"
+	"regexp/syntax"
+	"slices"
+	"strings"
 
-func (c Conventions) validate(place) {}
+	"github.com/treemark/treemark/internal/glob"
+)
+
+// Conventions holds the tables for a team's rules on the tree and on commits.
+type Conventions struct {
+	// Rules holds the team's conventions by id. An empty table turns on the
+	// ready-made rule debug-leftovers or todo-owner.
+	Rules map[string]Rule `toml:"rules"`
+	// Commit holds the rules for commits, which no marker skips.
+	Commit Commit `toml:"commit"`
+}
+
+// A Rule is one [rules.ID] table.
+type Rule struct {
+	// Paths lists the files that the rule covers. The default is all but vendor, node_modules and testdata.
+	Paths glob.List `toml:"paths"`
+	// Message tells whoever breaks the rule what to do.
+	Message string `toml:"message"`
+	// Level is block, the default, or warn.
+	Level Level `toml:"level"`
+	// AddedOnly applies the rule only to the lines that a change adds.
+	AddedOnly bool `toml:"added_only"`
+
+	// Forbid is a regular expression that no line may match.
+	Forbid string `toml:"forbid"`
+	// Require is a regular expression that each file must match somewhere.
+	Require string `toml:"require"`
+	// ForbidCall lists Go functions that must not be called, such as "panic", "os.Exit" or "*.Skip".
+	ForbidCall []string `toml:"forbid_call"`
+	// ForbidImport lists Go packages that must not be imported, such as "unsafe" or "example.com/old/...".
+	ForbidImport []string `toml:"forbid_import"`
+	// ForbidDiscard lists Go functions whose result must not be assigned to _. "*" is every function.
+	ForbidDiscard []string `toml:"forbid_discard"`
+}
+
+// A Level says what breaking a rule leads to.
+type Level string
+
+// The levels.
+const (
+	Block Level = "block"
+	Warn  Level = "warn"
+)
+
+// The ids of the ready-made rules.
+const (
+	DebugLeftovers = "debug-leftovers"
+	TodoOwner      = "todo-owner"
+)
+
+// A Scope is what a rule is judged on.
+type Scope int
+
+// The scopes.
+const (
+	WholeFiles Scope = iota // by the rules check
+	AddedLines              // by the commit rules, since a tree does not say what is new
+)
+
+// Scope says what the rule is judged on.
+func (r Rule) Scope() Scope {
+	if r.AddedOnly {
+		return AddedLines
+	}
+	return WholeFiles
+}
+
+// HasRules reports whether any rule has this scope.
+func (c Conventions) HasRules(scope Scope) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(c.Rules)), func(r Rule) bool { return r.Scope() == scope })
+}
+
+// Commit is the [commit] table.
+type Commit struct {
+	// Secrets refuses private keys and well-known tokens on added lines, unless false.
+	Secrets *bool `toml:"secrets"`
+	// ConflictMarkers refuses conflict markers on added lines, unless false.
+	ConflictMarkers *bool `toml:"conflict_markers"`
+	// Exclude lists the files that may hold secrets and conflict markers, such as test keys.
+	Exclude glob.List `toml:"exclude"`
+	// Protected lists the branches on which commits are refused, by name or glob.
+	Protected []string `toml:"protected"`
+	// Conventional requires subjects and pull request titles of the form "type(scope): description".
+	Conventional bool `toml:"conventional"`
+	// Changelog names the file that a branch with a code change must touch.
+	Changelog string `toml:"changelog"`
+}
+
+// RefusesSecrets reports whether added lines are scanned for secrets.
+func (c Commit) RefusesSecrets() bool { return c.Secrets == nil || *c.Secrets }
+
+// RefusesConflictMarkers reports whether added lines are scanned for conflict markers.
+func (c Commit) RefusesConflictMarkers() bool { return c.ConflictMarkers == nil || *c.ConflictMarkers }
+
+func (c Conventions) validate(root place) {
+	for _, id := range slices.Sorted(maps.Keys(c.Rules)) {
+		c.Rules[id].validate(root.at("rules", id), id)
+	}
+	commit := root.at("commit")
+	commit.at("exclude").globs(c.Commit.Exclude)
+	commit.at("protected").globs(c.Commit.Protected)
+	for _, branch := range c.Commit.Protected {
+		if strings.HasPrefix(branch, "refs/") || strings.ContainsAny(branch, " !") {
+			commit.at("protected").fail(fmt.Sprintf(`%q would match no branch: write each name as in ["main", "release/*"]`, branch))
+		}
+	}
+	if c.Commit.Changelog != "" {
+		commit.at("changelog").inTree(c.Commit.Changelog)
+	}
+}
+
+func (r Rule) validate(p place, id string) {
+	p.name(id)
+	p.at("paths").globs(r.Paths)
+	if r.Paths != nil && len(r.Paths) == 0 {
+		p.at("paths").fail("an empty list covers no file: name some, or remove the key")
+	}
+	if r.Level != "" {
+		p.at("level").oneOf(string(r.Level), string(Block), string(Warn))
+	}
+	if parsed := p.at("forbid").pattern(r.Forbid); parsed != nil && needsNewline(parsed) {
+		p.at("forbid").fail("it is matched against one line at a time, so it cannot hold a line break: use ^ and $")
+	}
+	p.at("require").pattern(r.Require)
+	p.at("forbid_call").goNames(r.ForbidCall)
+	p.at("forbid_import").goNames(r.ForbidImport)
+	p.at("forbid_discard").goNames(r.ForbidDiscard)
+
+	kinds := 0
+	for _, size := range []int{len(r.Forbid), len(r.Require), len(r.ForbidCall) + len(r.ForbidImport) + len(r.ForbidDiscard)} {
+		kinds += min(size, 1)
+	}
+	switch {
+	case kinds > 1:
+		p.fail("a rule has one of forbid, require, or the keys for Go: split it into several rules")
+	case kinds == 0 && id != DebugLeftovers && id != TodoOwner:
+		p.fail("add forbid, require, forbid_call, forbid_import or forbid_discard, or name a ready-made rule: " + DebugLeftovers + ", " + TodoOwner)
+	}
+}
+
+func (p place) pattern(expression string) *syntax.Regexp {
+	parsed, err := syntax.Parse(expression, syntax.Perl)
+	if err != nil {
+		p.fail(strings.TrimPrefix(err.Error(), "error parsing regexp: ") + ": write a regular expression in Go's syntax, with a backslash before a literal ( [ * + or ?")
+	} else if strings.Contains(expression, "\b") {
+		p.fail(`in "double quotes", \b is a backspace: put the pattern in 'single quotes'`)
+	}
+	return parsed
+}
+
+func needsNewline(pattern *syntax.Regexp) bool {
+	return pattern.Op == syntax.OpLiteral && slices.Contains(pattern.Rune, '\n') || slices.ContainsFunc(pattern.Sub, needsNewline)
+}
+
+func (p place) goNames(names []string) {
+	p.globs(names)
+	for _, name := range names {
+		if strings.ContainsAny(name, `()"!, `) {
+			p.fail(fmt.Sprintf(`%q would match nothing: write a bare name, such as "panic", "os.Exit" or "io/ioutil"`, name))
+		}
+	}
+}

@@ -1,0 +1,33 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// ExcuseWord starts an excuse. The ids of the rules follow it, then the reason.
+const ExcuseWord = "treemark:allow"
+
+// Excused reports whether a line is excused from a rule: by a comment on it, or
+// by one that has the line above to itself. An excuse without a reason is void.
+func Excused(id, above, line string) bool {
+	if lead, _, found := strings.Cut(above, ExcuseWord); found && !hasWords(lead) && excuses(id, above) {
+		return true
+	}
+	return excuses(id, line)
+}
+
+func excuses(id, line string) bool {
+	for _, excuse := range strings.Split(line, ExcuseWord)[1:] {
+		words := strings.Fields(excuse)
+		if len(words) > 1 && slices.Contains(strings.Split(strings.TrimSuffix(words[0], ":"), ","), id) && slices.ContainsFunc(words[1:], hasWords) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasWords(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+}

@@ -82,6 +82,10 @@ func For(s *Source) []Check {
 			check.plan, check.fix, check.ReadOnly = planFmt, fixFmt, true
 		case name == "vet":
 			check.plan, check.ReadOnly = planVet, true
+		case name == "links":
+			check.plan, check.ReadOnly, needsGo = planLinks, true, false
+		case name == "rules":
+			check.plan, check.ReadOnly, needsGo = planRules, true, false
 		case name == "tidy":
 			check.plan, check.fix, check.ReadOnly = planTidy, fixTidy, true
 		case name == "test":

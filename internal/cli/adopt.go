@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func adoptCommands() []*cobra.Command { return nil }
+func adoptCommands() []*cobra.Command { return []*cobra.Command{rulesCommand()} }

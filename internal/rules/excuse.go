@@ -21,11 +21,21 @@ func Excused(id, above, line string) bool {
 func excuses(id, line string) bool {
 	for _, excuse := range strings.Split(line, ExcuseWord)[1:] {
 		words := strings.Fields(excuse)
-		if len(words) > 1 && slices.Contains(strings.Split(strings.TrimSuffix(words[0], ":"), ","), id) && slices.ContainsFunc(words[1:], hasWords) {
+		if len(words) > 1 && slices.Contains(strings.Split(strings.TrimSuffix(words[0], ":"), ","), id) && isReason(words[1:]) {
 			return true
 		}
 	}
 	return false
+}
+
+// isReason refuses the bare end of a comment, and the placeholder in [HowToExcuse].
+func isReason(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return hasWords(word) && word != "REASON" })
+}
+
+// HowToExcuse says how to excuse a line from a rule.
+func HowToExcuse(id string) string {
+	return "To excuse a line, put this in a comment on it or above it: " + ExcuseWord + " " + id + " REASON"
 }
 
 func hasWords(text string) bool {

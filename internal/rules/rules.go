@@ -1,6 +1,6 @@
 // Package rules judges files by a team's conventions, the [rules.ID] tables of
 // treemark.toml. It is the one engine behind the rules check, `treemark rules`,
-// the commit rules and the agent hooks, and it reads nothing but its arguments.
+// the commit rules and the agent hooks.
 package rules
 
 import (

@@ -1,0 +1,28 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// MapFiles returns what work makes of the content of each entry, using every core.
+func MapFiles[T any](ctx context.Context, r *Repo, entries []Entry, work func(Entry, []byte) T) ([]T, error) {
+	results := make([]T, len(entries))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	next := 0
+	err := r.ReadFiles(ctx, entries, func(entry Entry, content []byte) error {
+		result, content := &results[next], bytes.Clone(content)
+		next++
+		group.Go(func() error {
+			*result = work(entry, content)
+			return nil
+		})
+		return ctx.Err()
+	})
+	return results, errors.Join(err, group.Wait())
+}

@@ -44,7 +44,7 @@ func parseUpdates(input string) (updates []Update, err error) {
 			continue
 		}
 		n := len(fields)
-		if n < 4 || !isObjectID(fields[n-3]) || !isObjectID(fields[n-1]) {
+		if n < 4 || !git.IsID(fields[n-3]) || !git.IsID(fields[n-1]) {
 			return nil, fmt.Errorf("%q is not a line that git gives pre-push: pass git's standard input on unchanged", line)
 		}
 		update := Update{object: fields[n-3], Ref: fields[n-2], Old: fields[n-1]}
@@ -56,10 +56,6 @@ func parseUpdates(input string) (updates []Update, err error) {
 		}
 	}
 	return updates, nil
-}
-
-func isObjectID(s string) bool {
-	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
 }
 
 func (h *Hook) readPush(ctx context.Context, input string) (*Push, error) {

@@ -87,7 +87,7 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(tierCommand("verify"), tierCommand("ci"), statusCommand(), classifyCommand(), fixCommand(),
-		installCommand(), uninstallCommand(), hookCommand(), cleanCommand())
+		installCommand(), uninstallCommand(), hookCommand(), cleanCommand(), githubCommand(), serveCommand())
 	root.AddCommand(adoptCommands()...)
 	root.AddCommand(agentCommands()...)
 	return root

@@ -9,6 +9,7 @@ import (
 
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/remote"
 	"github.com/treemark/treemark/internal/report"
 )
 
@@ -33,6 +34,7 @@ func tierCommand(tier config.Tier) *cobra.Command {
 	var (
 		which        treeFlags
 		plan, asJSON bool
+		farSide      string
 		req          = engine.Request{Tier: tier, WantProfile: true}
 	)
 	cmd := &cobra.Command{
@@ -54,6 +56,9 @@ func tierCommand(tier config.Tier) *cobra.Command {
 	flags.BoolVar(&plan, "plan", false, "say what would run and why, and run nothing")
 	flags.BoolVar(&asJSON, "json", false, "print the outcome as JSON")
 	cmd.MarkFlagsMutuallyExclusive("staged", "commit")
+	if tier == config.CI {
+		flags.StringVar(&farSide, "remote", "", "run on `HOST` over ssh, or in docker:NAME")
+	}
 
 	cmd.RunE = withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
 		if flags.Changed("commit") && which.commit == "" {
@@ -74,7 +79,12 @@ func tierCommand(tier config.Tier) *cobra.Command {
 			return err
 		}
 		defer tree.Close()
-		outcome, err := tree.Run(cmd.Context(), req)
+		var outcome *engine.Outcome
+		if flags.Changed("remote") {
+			outcome, err = remote.Run(cmd.Context(), tree, req, farSide)
+		} else {
+			outcome, err = tree.Run(cmd.Context(), req)
+		}
 		if err != nil {
 			return err
 		}
@@ -92,4 +102,16 @@ func tierCommand(tier config.Tier) *cobra.Command {
 		return err
 	})
 	return cmd
+}
+
+func serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    remote.ServeCommand,
+		Short:  "Be the far side of `ci --remote`",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return remote.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
+		},
+	}
 }

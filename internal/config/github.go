@@ -14,6 +14,9 @@ type GitHub struct {
 	Go []string `toml:"go"`
 	// Shards is how many jobs share the test packages.
 	Shards *int `toml:"shards"`
+	// Jobs ties each of the user's own jobs to a class, or with "!" to its
+	// absence. The gate accepts that job's skip only when the class explains it.
+	Jobs map[string]string `toml:"jobs"`
 }
 
 func (g GitHub) validate(p place) {
@@ -27,6 +30,9 @@ func (g GitHub) validate(p place) {
 				p.at(key).fail(fmt.Sprintf("%q must appear once, and hold only letters, digits and . _ -", value))
 			}
 		}
+	}
+	for job, class := range g.Jobs {
+		p.at("jobs", job).oneOf(strings.TrimPrefix(class, "!"), p.config.Classes.Names()...)
 	}
 	if g.Shards != nil && (*g.Shards < 1 || *g.Shards > 100_000) {
 		p.at("shards").fail("write how many jobs share the tests, from 1 to 256")

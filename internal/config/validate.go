@@ -112,6 +112,8 @@ func validateClass(p place, name string, class classify.Class) {
 	switch {
 	case name == classify.Code:
 		p.fail("code is all that docs does not claim: add the paths to exclude under [classes.docs]")
+	case strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" || strings.IndexAny(name, "0123456789-") == 0:
+		p.fail("a class is also an output of the workflow, so its name holds only a-z, digits, - and _, and starts with a letter")
 	case name == "matrix", name == "run":
 		p.fail("the workflow's plan has an output of that name: choose another")
 	case class.Include == nil:

@@ -28,7 +28,7 @@ type Request struct {
 	// tests. WantOutputs runs each check with outputs even if it has passed.
 	WantProfile, WantOutputs bool
 
-	Progress Progress
+	Progress Progress `json:"-"`
 }
 
 // A Mode says how far a request goes.
@@ -76,10 +76,12 @@ type Outcome struct {
 	// Marked is when the tree passed, if markers alone answered the request.
 	Marked time.Time `json:"marked,omitzero"`
 	// Remote is where it passed, if that was not here.
-	Remote  *marker.Remote  `json:"remote,omitempty"`
-	Checks  []*CheckOutcome `json:"checks"`
-	Notes   []string        `json:"notes,omitempty"`
-	Seconds float64         `json:"seconds"`
+	Remote *marker.Remote  `json:"remote,omitempty"`
+	Checks []*CheckOutcome `json:"checks"`
+	// Written lists the outputs and profiles that were put in the working tree.
+	Written []string `json:"written,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+	Seconds float64  `json:"seconds"`
 	// Rerun is the command that repeats the request.
 	Rerun string `json:"rerun"`
 }

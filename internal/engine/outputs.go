@@ -69,6 +69,9 @@ func (r *run) deliver(ctx context.Context, paths []string, write func(root *os.R
 	root, openErr := os.OpenRoot(r.Repo.Root)
 	if err = errors.Join(err, openErr); openErr == nil {
 		defer root.Close()
+		r.mu.Lock()
+		r.outcome.Written = append(r.outcome.Written, ignored...)
+		r.mu.Unlock()
 		for _, path := range ignored {
 			if removeErr := root.Remove(path); !errors.Is(removeErr, fs.ErrNotExist) {
 				err = errors.Join(err, removeErr)

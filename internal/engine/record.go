@@ -131,7 +131,7 @@ func (r *run) complete(ctx context.Context, j *job) {
 		return
 	}
 	if j.work != nil {
-		if !j.open() && j.work.Conclude != nil && !r.sharded(j) {
+		if !j.open() && j.work.Conclude != nil {
 			r.conclude(ctx, j)
 		}
 		r.listUnits(j)
@@ -226,6 +226,10 @@ func (r *run) finish() {
 	}
 	r.prune()
 	if err := r.Store.Err(); err != nil {
-		r.note(fmt.Sprintf("the results could not be stored, so the checks will run again (%v): make %s writable, or free some space", err, r.Store.Dir()))
+		r.note(r.unstored(err))
 	}
+}
+
+func (e *Engine) unstored(err error) string {
+	return fmt.Sprintf("the results could not be stored, so the checks will run again (%v): make %s writable, or free some space", err, e.Store.Dir())
 }

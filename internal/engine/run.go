@@ -33,7 +33,7 @@ type run struct {
 	snapshotErr  error
 	cleanups     []func()
 
-	mu sync.Mutex // guards outcome.Notes
+	mu sync.Mutex // guards outcome.Notes and outcome.Written
 }
 
 // A job is one check within a run.

@@ -9,6 +9,9 @@ import (
 	"github.com/treemark/treemark/internal/config"
 )
 
+// NotNamed is the reason of a check that [Request.Only] leaves out.
+const NotNamed = "not named by --only"
+
 // leftOut returns, for each of the tier's checks that a request does not run, why not.
 func leftOut(cfg *config.Config, names []string, req Request) (map[string]string, error) {
 	for _, name := range req.Only {
@@ -23,7 +26,7 @@ func leftOut(cfg *config.Config, names []string, req Request) (map[string]string
 	for _, name := range names {
 		switch {
 		case len(req.Only) > 0 && !slices.Contains(req.Only, name):
-			reasons[name] = "not named by --only"
+			reasons[name] = NotNamed
 		case req.Change != nil && !requires(*req.Change, cfg.Checks[name]):
 			reasons[name] = "this change does not touch " + triggers(cfg.Checks[name])
 		}

@@ -148,3 +148,8 @@ func Quote(s string) string {
 
 // Short abbreviates an object id for people.
 func Short(id string) string { return id[:min(len(id), 10)] }
+
+// IsID reports whether s is a full object id.
+func IsID(s string) bool {
+	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
+}

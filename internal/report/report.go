@@ -112,7 +112,7 @@ func (p *Printer) Outcome(o *engine.Outcome) {
 	case o.Passed && o.Count(engine.Skipped) > 0:
 		fmt.Fprintf(p.out, "%s for %s in %s, with %s skipped\n", p.paint(green, "passed"), o.Subject, Duration(o.Seconds), engine.Count(o.Count(engine.Skipped), "check"))
 	case o.Passed:
-		fmt.Fprintf(p.out, "%s for %s in %s\n", p.paint(green, string(o.Tier)+" passed"), o.Subject, Duration(o.Seconds))
+		fmt.Fprintf(p.out, "%s for %s%s in %s\n", p.paint(green, string(o.Tier)+" passed"), o.Subject, Where(o.Remote), Duration(o.Seconds))
 	default:
 		var names []string
 		for _, check := range o.Checks {

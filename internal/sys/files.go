@@ -44,14 +44,17 @@ func TempDir() (string, error) {
 }
 
 // PruneTemp removes temporary directories older than any run could be.
-func PruneTemp() {
-	parent, err := CacheDir("tmp")
+func PruneTemp() { PruneCache("tmp", 24*time.Hour) }
+
+// PruneCache removes the entries of a [CacheDir] that have not changed for so long.
+func PruneCache(name string, age time.Duration) {
+	parent, err := CacheDir(name)
 	if err != nil {
 		return
 	}
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > age {
 			_ = RemoveAll(filepath.Join(parent, entry.Name()))
 		}
 	}

@@ -1,0 +1,82 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/report"
+	"github.com/treemark/treemark/internal/sys"
+)
+
+// RunLeg runs one job of the matrix on the commit that is checked out.
+func RunLeg(ctx context.Context, e *engine.Engine, event Event, job string, progress engine.Progress) (*engine.Outcome, error) {
+	tree, err := e.TreeAt(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	listed, err := tree.Run(ctx, engine.Request{Tier: config.CI, Mode: engine.MarkersOnly})
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := tree.Config(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := legs(cfg, listed.Checks)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(all, func(leg Leg) bool { return leg.Job == job })
+	if i < 0 {
+		return nil, fmt.Errorf("the plan has no job %q: pass a job from the matrix that `treemark github plan` writes", job)
+	}
+	// The merge commit of a pull request is not in anyone's clone.
+	tree.Flags = " --only " + strings.Join(all[i].checks, ",")
+	outcome, err := tree.Run(ctx, engine.Request{
+		Tier: cfg.Checks[all[i].checks[0]].Tier, Only: all[i].checks, Shard: all[i].shard,
+		Force: event.Name == "schedule", WantOutputs: true, WantProfile: true, Progress: ownChecks{progress},
+	})
+	if err != nil {
+		return nil, err
+	}
+	outcome.Checks = slices.DeleteFunc(outcome.Checks, belongsElsewhere)
+	// One fixed directory lets the upload step serve every check without an edit.
+	if temp := os.Getenv("RUNNER_TEMP"); temp != "" {
+		for _, file := range outcome.Written {
+			err = errors.Join(err, sys.CopyFile(filepath.Join(e.Repo.Root, file), filepath.Join(temp, "treemark-outputs", file)))
+		}
+	}
+	return outcome, errors.Join(err, Append("GITHUB_STEP_SUMMARY", legSummary(job, outcome)))
+}
+
+func belongsElsewhere(check *engine.CheckOutcome) bool { return check.Reason == engine.NotNamed }
+
+// ownChecks leaves the other legs' checks out of the log.
+type ownChecks struct{ engine.Progress }
+
+func (p ownChecks) Finished(check *engine.CheckOutcome) {
+	if !belongsElsewhere(check) {
+		p.Progress.Finished(check)
+	}
+}
+
+func legSummary(job string, outcome *engine.Outcome) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "### %s\n\n| Check | Result | Time | Units run | Units cached | |\n|---|---|--:|--:|--:|---|\n", markdown(job))
+	for _, check := range outcome.Checks {
+		fmt.Fprintf(&text, "| %s | %s | %s | %d | %d | %s |\n",
+			markdown(check.Name), check.Status, report.Duration(check.Seconds), check.Total-check.Reused, check.Reused, markdown(check.Reason))
+	}
+	for _, note := range outcome.Notes {
+		fmt.Fprintf(&text, "\n%s\n", markdown(note))
+	}
+	fmt.Fprintf(&text, "\nIn all: %s.\n", report.Duration(outcome.Seconds))
+	return text.String()
+}

@@ -2,7 +2,9 @@ package githooks
 
 import (
 	"context"
+	"errors"
 
+	"github.com/treemark/treemark/internal/commitrules"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/engine"
 )
@@ -10,10 +12,30 @@ import (
 // preCommit judges the index that git handed over, which under `commit -a` or
 // `commit PATH` is not the repository's usual one.
 func (h *Hook) preCommit(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// A merge without conflicts adds no line of its own, and pre-push sees those that it brings in.
+	var scan *commitrules.Scan
+	if h.Name != "pre-merge-commit" {
+		scan = commitrules.ScanStaged(ctx, h.Engine.Repo)
+	}
 	tree, err := h.Engine.StagedTree(ctx)
 	if err != nil {
 		return err
 	}
 	defer tree.Close()
+	cfg, err := tree.Config(ctx)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(commitrules.Protected(ctx, h.Engine.Repo, cfg), h.flagSubjectRule(cfg)); err != nil {
+		return err
+	}
+	// These go first, since a failing check could print the secret.
+	if scan != nil {
+		if err := errors.Join(scan.Verdict(cfg.Commit), commitrules.StagedLines(ctx, tree, h.Stdout)); err != nil {
+			return err
+		}
+	}
 	return h.judge(ctx, tree, engine.Request{Tier: config.Verify})
 }

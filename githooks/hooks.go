@@ -15,7 +15,9 @@ import (
 )
 
 // Names lists the hooks that are installed.
-func Names() []string { return []string{"pre-commit", "pre-merge-commit", "post-commit", "pre-push"} }
+func Names() []string {
+	return []string{"pre-commit", "pre-merge-commit", "commit-msg", "post-commit", "pre-push"}
+}
 
 // A Hook is one call from git.
 type Hook struct {
@@ -50,6 +52,12 @@ func (h *Hook) Run(ctx context.Context) error {
 			return err
 		}
 		return h.preCommit(ctx)
+	case "commit-msg":
+		// The earlier hook goes first, since it may rewrite the message.
+		if err := h.runKept(ctx, nil); err != nil {
+			return err
+		}
+		return h.commitMsg(ctx)
 	case "post-commit":
 		if err := h.runKept(ctx, nil); err != nil || h.PostCommit == nil {
 			return err

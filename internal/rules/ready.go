@@ -12,12 +12,13 @@ type debugLeftovers map[string]language
 
 type language struct {
 	leftover linePattern
-	// inert matches the strings and comments that begin and end on one line.
+	// inert matches the strings and comments that begin and end on one
+	// line. Its first group, if it has one, is what stands before them.
 	inert *regexp.Regexp
 }
 
 func newDebugLeftovers() debugLeftovers {
-	const doubleQuoted, singleQuoted, cComment = `"(\\.|[^"\\])*"`, `'(\\.|[^'\\])*'`, `//.*|/\*.*?\*/|^\s*\*\s.*`
+	const doubleQuoted, singleQuoted, cComment = `"(?:\\.|[^"\\])*"`, `'(?:\\.|[^'\\])*'`, `//.*|/\*.*?\*/|^\s*\*\s.*`
 	script := language{
 		newLinePattern(`\bconsole\.log\s*\(|(^|[\s;{)])debugger\s*(;|}|$)`),
 		regexp.MustCompile(`(^|[^=])(` + doubleQuoted + `|` + singleQuoted + `)|` + cComment), // not an attribute, as in onclick="…"
@@ -42,7 +43,7 @@ func (d debugLeftovers) understands(file string) bool {
 func (d debugLeftovers) find(f *file) []int {
 	lang := d[path.Ext(f.path)]
 	return slices.DeleteFunc(lang.leftover.find(f), func(number int) bool {
-		return !lang.leftover.MatchString(lang.inert.ReplaceAllString(f.line(number), " "))
+		return !lang.leftover.MatchString(lang.inert.ReplaceAllString(f.line(number), "${1} "))
 	})
 }
 

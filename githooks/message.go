@@ -1,0 +1,85 @@
+package githooks
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/treemark/treemark/internal/commitrules"
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/shell"
+)
+
+// subjectFlag is a file that exists if the last tree that pre-commit saw in this
+// worktree wants conventional subjects. Most do not, and commit-msg can then
+// finish without running git.
+func (h *Hook) subjectFlag() string {
+	return filepath.Join(h.Engine.Repo.GitDir, "treemark-conventional")
+}
+
+func (h *Hook) flagSubjectRule(cfg *config.Config) error {
+	if cfg.Commit.Conventional {
+		return os.WriteFile(h.subjectFlag(), nil, 0o666)
+	}
+	_ = os.Remove(h.subjectFlag()) // One that stays costs only time.
+	return nil
+}
+
+// mayLintSubject also looks on disk, for a hook manager that calls commit-msg alone.
+func (h *Hook) mayLintSubject() bool {
+	onDisk, _ := os.ReadFile(filepath.Join(h.Engine.Repo.Root, config.FileName))
+	return bytes.Contains(onDisk, []byte("conventional")) || present(h.subjectFlag())
+}
+
+// commitMsg lints the subject, if the tree that is being committed asks for that.
+func (h *Hook) commitMsg(ctx context.Context) error {
+	if len(h.Args) == 0 {
+		return errors.New(`commit-msg needs the file that holds the message: pass git's arguments on, as in treemark hook commit-msg "$@"`)
+	}
+	if !h.mayLintSubject() || len(commitrules.MergeHeads(h.Engine.Repo)) > 0 {
+		return nil
+	}
+	message, err := os.ReadFile(h.Args[0])
+	if err != nil {
+		return err
+	}
+	if commitrules.LintSubject(commitrules.Subject(message, "#")) == nil {
+		return nil
+	}
+	tree, err := h.Engine.StagedTree(ctx)
+	if err != nil {
+		return err
+	}
+	defer tree.Close()
+	cfg, err := tree.Config(ctx)
+	if err != nil || !cfg.Commit.Conventional {
+		return err
+	}
+	subject, err := h.subjectOf(ctx, message)
+	if err != nil || subject == "" { // Git itself refuses an empty message.
+		return err
+	}
+	if err := commitrules.LintSubject(subject); err != nil {
+		return engine.Refusal(fmt.Sprintf("%v. To correct the message, run:\n  git commit --edit --file %s", err, shell.Quote(h.Args[0])))
+	}
+	return nil
+}
+
+func (h *Hook) subjectOf(ctx context.Context, message []byte) (string, error) {
+	settings, err := h.Engine.Repo.Settings(ctx)
+	prefix := cmp.Or(settings.Get("core.commentstring"), settings.Get("core.commentchar"), "auto")
+	if prefix == "auto" {
+		prefix = "#"
+	}
+	subject := commitrules.Subject(message, prefix)
+	// When it starts no editor git keeps comments, so `-m "#12 done"` is a subject.
+	if subject == "" && os.Getenv("GIT_EDITOR") == ":" {
+		subject = commitrules.Subject(message, "\x00")
+	}
+	return subject, err
+}

@@ -1,0 +1,118 @@
+package commitrules
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/rules"
+	"github.com/treemark/treemark/internal/shell"
+)
+
+// listLimit is how many lines a refusal names.
+const listLimit = 50
+
+// A Scan is a search of added lines for secrets and conflict markers, running
+// in the background. Cancel its context if its verdict is not wanted.
+type Scan struct {
+	done  chan struct{}
+	found []finding
+	err   error
+}
+
+func start(search func() ([]finding, error)) *Scan {
+	s := &Scan{done: make(chan struct{})}
+	go func() {
+		defer close(s.done)
+		s.found, s.err = search()
+	}()
+	return s
+}
+
+// ScanStaged starts on what is being committed. That takes one git process,
+// but for a first commit, or a merge with something to report.
+func ScanStaged(ctx context.Context, repo *git.Repo) *Scan {
+	since := func(base string) ([]finding, error) {
+		return scan(func(visit func(*git.PatchLine)) error { return repo.StagedLines(ctx, base, visit) })
+	}
+	return start(func() ([]finding, error) { return newInCommit(ctx, repo, since) })
+}
+
+// MergeHeads returns the commits that are being merged into HEAD.
+func MergeHeads(repo *git.Repo) []string {
+	heads, _ := os.ReadFile(filepath.Join(repo.GitDir, "MERGE_HEAD"))
+	return strings.Fields(string(heads))
+}
+
+// newInCommit returns what is found since each parent of the commit being made,
+// so a merge does not answer for what it only brings in.
+func newInCommit[T comparable](ctx context.Context, repo *git.Repo, since func(base string) ([]T, error)) ([]T, error) {
+	found, err := since("HEAD")
+	if err != nil { // Asking first whether there is a HEAD would cost every commit a process.
+		base, err := repo.HeadOrEmpty(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return since(base)
+	}
+	if len(found) == 0 {
+		return nil, nil
+	}
+	for _, head := range MergeHeads(repo) {
+		newToHead, err := since(head)
+		if err != nil {
+			return nil, err
+		}
+		found = slices.DeleteFunc(found, func(f T) bool { return !slices.Contains(newToHead, f) })
+	}
+	return found, nil
+}
+
+// ScanSent starts on every commit that a push of tips sends. See [git.Repo.SentLines].
+func ScanSent(ctx context.Context, repo *git.Repo, tips, has []string, remote string) *Scan {
+	return start(func() ([]finding, error) {
+		return scan(func(visit func(*git.PatchLine)) error { return repo.SentLines(ctx, tips, has, remote, visit) })
+	})
+}
+
+// Verdict waits for the scan, and refuses what it found and settings forbid.
+func (s *Scan) Verdict(settings config.Commit) error {
+	if !settings.RefusesSecrets() && !settings.RefusesConflictMarkers() {
+		return nil
+	}
+	if <-s.done; s.err != nil {
+		return fmt.Errorf("looking for secrets: %w", s.err)
+	}
+	found := slices.DeleteFunc(slices.Clone(s.found), func(f finding) bool {
+		return f.Rule == secretRule && !settings.RefusesSecrets() || f.Rule == conflictRule && !settings.RefusesConflictMarkers() || settings.Exclude.Match(f.Path)
+	})
+	if len(found) == 0 {
+		return nil
+	}
+	var text strings.Builder
+	for _, f := range found[:min(len(found), listLimit)] {
+		fmt.Fprintf(&text, "  %s:%d: %s", shell.Plain(f.Path), f.Line, f.Message)
+		if f.commit != "" {
+			text.WriteString(", in commit " + git.Short(f.commit))
+		}
+		text.WriteString("\n")
+	}
+	if more := len(found) - listLimit; more > 0 {
+		fmt.Fprintf(&text, "  and %d more\n", more)
+	}
+	exclude := "list the file under exclude in [commit] of " + config.FileName
+	oldest := found[len(found)-1].commit
+	if oldest == "" {
+		return engine.Refusal(fmt.Sprintf("the commit adds lines that must not be published:\n%s%s\nFor a whole file, %s. Otherwise remove them, then run:\n  git add %s",
+			&text, rules.HowToExcuse(found[0].Rule), exclude, shell.Quote(shell.Operand(found[0].Path))))
+	}
+	return engine.Refusal(fmt.Sprintf("the push sends lines that must not be published:\n%sIf they are harmless, %s. If the remote has them already, run `git fetch`.\n"+
+		"Otherwise remove them from those commits, since a later one would leave them in the history (use --root for a first commit):\n  git rebase --interactive %s~",
+		&text, exclude, git.Short(oldest)))
+}

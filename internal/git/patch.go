@@ -1,0 +1,153 @@
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// A PatchLine is a line that a change adds, or one of the three on each side of it.
+type PatchLine struct {
+	Commit string // "" for a staged change
+	Path   string
+	Number int
+	Added  bool
+	Text   []byte // without its newline, and valid only during the visit
+}
+
+// patchFormat has git show every file as text, so that no attribute hides one,
+// and follow renames, so that a moved file adds nothing.
+func patchFormat(command string, args ...string) []string {
+	return append([]string{"-c", "core.quotePath=true", command, "--patch", "--unified=3", "--text", "--find-renames",
+		"--irreversible-delete", "--no-prefix", "--no-textconv", "--no-ext-diff", "--no-color"}, args...)
+}
+
+// StagedLines visits what the index adds to a commit or tree, with one git process.
+func (r *Repo) StagedLines(ctx context.Context, base string, visit func(*PatchLine)) error {
+	read := func(patch io.Reader) error { return parsePatch(patch, visit) }
+	return r.Stream(ctx, nil, read, patchFormat("diff-index", "--cached", base, "--")...)
+}
+
+// SentLines visits what is added by each commit that tips reach and a remote is
+// not known to have: by its remote-tracking refs, or by the commits in has. A
+// merge adds only the lines that none of its parents had.
+func (r *Repo) SentLines(ctx context.Context, tips, has []string, remote string, visit func(*PatchLine)) error {
+	var revisions strings.Builder
+	revisions.WriteString(Terminate(tips, "\n"))
+	for _, id := range has {
+		revisions.WriteString("^" + id + "\n")
+	}
+	list := []string{"rev-list", "--ignore-missing", "--stdin"} // The remote may have commits that we lack.
+	if remote != "" {
+		list = append(list, "--not", "--remotes="+remote+"/*")
+	}
+	read := func(patch io.Reader) error { return parsePatch(patch, visit) }
+	show := func(commits io.Reader) error {
+		return r.Stream(ctx, commits, read, patchFormat("diff-tree", "--stdin", "-r", "--root", "-c")...)
+	}
+	return r.Stream(ctx, strings.NewReader(revisions.String()), show, list...)
+}
+
+// RemoteNamed returns the name of the remote that has a URL, or "".
+func (r *Repo) RemoteNamed(ctx context.Context, url string) (string, error) {
+	settings, err := r.Settings(ctx)
+	return settings.remoteNamed(url), err
+}
+
+// parsePatch holds one line at a time. It goes by each line's first characters,
+// since the counts in the header of a merge's hunk are not reliable.
+func parsePatch(patch io.Reader, visit func(*PatchLine)) error {
+	lines := bufio.NewScanner(patch)
+	lines.Buffer(make([]byte, 32<<10), maxObject)
+	lines.Split(splitAtNewline)
+	var line PatchLine
+	columns := 0 // of + and - before each line of the hunk: one for each parent
+	for lines.Scan() {
+		text := lines.Bytes()
+		switch {
+		case columns > 0 && (len(text) == 0 || text[0] == ' ' || text[0] == '+' || text[0] == '-'):
+			signs := text[:min(columns, len(text))]
+			if bytes.IndexByte(signs, '-') < 0 {
+				line.Added, line.Text = bytes.Count(signs, []byte("+")) == columns, text[len(signs):]
+				visit(&line)
+				line.Number++
+			}
+		case bytes.HasPrefix(text, []byte("@@")):
+			ranges := strings.TrimLeft(string(text), "@")
+			_, added, _ := strings.Cut(ranges, " +")
+			start, err := strconv.Atoi(added[:max(strings.IndexAny(added, ", "), 0)])
+			if err != nil {
+				return fmt.Errorf("git printed %.40q, which does not start a hunk", text)
+			}
+			columns, line.Number = len(text)-len(ranges)-1, start
+		case bytes.HasPrefix(text, []byte("+++ ")):
+			line.Path = strings.TrimSuffix(string(text[4:]), "\t")
+			if unquoted, err := strconv.Unquote(line.Path); err == nil && line.Path[0] == '"' {
+				line.Path = unquoted
+			}
+		case bytes.HasPrefix(text, []byte("diff ")):
+			columns = 0
+		case len(text) >= 40 && len(bytes.Trim(text, "0123456789abcdef")) == 0:
+			columns, line.Commit = 0, string(text)
+		}
+	}
+	return lines.Err()
+}
+
+// splitAtNewline is bufio.ScanLines, but keeps a carriage return.
+func splitAtNewline(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if end := bytes.IndexByte(data, '\n'); end >= 0 {
+		return end + 1, data[:end], nil
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+// An Edit is a regular file that one tree has and another had differently.
+// Before is empty for a new file.
+type Edit struct{ Before, After Entry }
+
+// Edits lists the files that are new, changed or renamed in to.
+func (r *Repo) Edits(ctx context.Context, from, to string) (edits []Edit, err error) {
+	out, err := r.Output(ctx, "diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--find-renames", from, to, "--")
+	if err != nil {
+		return nil, err
+	}
+	for fields := SplitNUL(out); len(fields) > 0; {
+		head := strings.Fields(strings.TrimPrefix(fields[0], ":")) // two modes, two ids and a status
+		paths := 1
+		if len(head) == 5 && head[4][0] == 'R' {
+			paths = 2
+		}
+		if len(head) != 5 || len(fields) <= paths {
+			return nil, errors.New("git diff-tree printed something that is not a change")
+		}
+		edit := Edit{After: Entry{Path: fields[paths], Mode: Mode(head[1]), ID: head[3]}}
+		if Mode(head[0]).Regular() {
+			edit.Before = Entry{Path: fields[1], Mode: Mode(head[0]), ID: head[2]}
+		}
+		if fields = fields[paths+1:]; edit.After.Mode.Regular() {
+			edits = append(edits, edit)
+		}
+	}
+	return edits, nil
+}
+
+// HeadOrEmpty returns HEAD's id, or before the first commit the empty tree's.
+func (r *Repo) HeadOrEmpty(ctx context.Context) (string, error) {
+	commits, err := r.Commits(ctx, "HEAD")
+	if err != nil {
+		return "", err
+	}
+	if commits[0].ID != "" {
+		return commits[0].ID, nil
+	}
+	return r.Line(ctx, "hash-object", "-t", "tree", "--stdin")
+}

@@ -5,6 +5,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 
@@ -15,6 +16,24 @@ import (
 // TestGithooks makes real commits and pushes through the installed hooks, in scratch repositories.
 func TestGithooks(ctx context.Context) error {
 	return run(ctx, "go", "test", "-count=1", "-run", "TestScenarios/hooks", "./cmd/treemark")
+}
+
+// TestWorkflow runs the whole GitHub workflow under act, which must be on PATH.
+func TestWorkflow(ctx context.Context) error {
+	if _, err := exec.LookPath("act"); err != nil {
+		return fmt.Errorf("install act first: %w", err)
+	}
+	return run(ctx, "go", "test", "-count=1", "-run", "TestScenarios/workflow", "./cmd/treemark")
+}
+
+// Bench times Treemark beside its peers, which it installs with npm. Give
+// -only=hooks,results for some of the groups.
+func Bench(ctx context.Context, only *string) error {
+	args := []string{"run", "./internal/bench"}
+	if only != nil {
+		args = append(args, "-only", *only)
+	}
+	return run(ctx, "go", args...)
 }
 
 func run(ctx context.Context, program string, args ...string) error {

@@ -30,6 +30,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"treemark": m
 //	exits CODE CMD...  run a program that must end with that exit code
 //	ran WORD...        $LOG must hold exactly these words, in any order; empties it
 //	await FILE         wait for a file to exist
+//	sshd               start a server that ssh knows as "far"
 func TestScenarios(t *testing.T) {
 	t.Parallel()
 	root, err := filepath.Abs("../..")
@@ -51,6 +52,7 @@ func TestScenarios(t *testing.T) {
 				Files:               scripts,
 				Setup:               func(env *testscript.Env) error { return setUp(env, root) },
 				Cmds:                commands(),
+				Condition:           condition,
 				RequireExplicitExec: true,
 				RequireUniqueNames:  true,
 			})
@@ -86,6 +88,7 @@ func commands() map[string]command {
 		"exits":  exits,
 		"ran":    ran,
 		"await":  await,
+		"sshd":   sshd,
 	}
 	commands := map[string]command{}
 	for name, run := range all {

@@ -72,7 +72,7 @@ func githubPlan(ctx context.Context, log io.Writer, _ []string) (*engine.Outcome
 	}
 	summary := plan.Summary()
 	fmt.Fprint(log, summary, "\n", outputs)
-	return nil, errors.Join(github.Append("GITHUB_OUTPUT", outputs), github.Append("GITHUB_STEP_SUMMARY", summary))
+	return nil, errors.Join(github.Append("GITHUB_OUTPUT", outputs), github.Append("GITHUB_STEP_SUMMARY", summary), plan.Enforce(ctx, event, log))
 }
 
 func githubRun(ctx context.Context, log io.Writer, args []string) (*engine.Outcome, error) {

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A repo is a directory to run commands in.
+type repo struct {
+	*bench
+	path string
+}
+
+// A process is one command to time.
+type process struct {
+	repo
+	args  []string
+	stdin string
+	env   []string
+	exit  int
+}
+
+func (r repo) process(args ...string) process { return process{repo: r, args: args} }
+
+func (r repo) treemark(args ...string) process {
+	return r.process(append([]string{filepath.Join(r.dir, "bin", "treemark")}, args...)...)
+}
+
+// sh runs a line that prepares a case, and returns what it printed.
+func (r repo) sh(line string) string {
+	_, output := r.process("sh", "-ec", line).run()
+	return strings.TrimSpace(output)
+}
+
+func (p process) run() (time.Duration, string) {
+	cmd := exec.Command(p.args[0], p.args[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdin = p.path, slices.Concat(p.bench.env, p.env), strings.NewReader(p.stdin)
+	start := time.Now()
+	output, err := cmd.CombinedOutput()
+	took := time.Since(start)
+	if cmd.ProcessState.ExitCode() != p.exit {
+		log.Panicf("%q in %s: %v\n%s", p.args, p.path, err, output)
+	}
+	return took, string(output)
+}
+
+// memory is the peak resident size of the process or any child, as GNU time gives it.
+func (p process) memory() string {
+	if _, err := os.Stat("/usr/bin/time"); err != nil {
+		return "needs /usr/bin/time"
+	}
+	report := filepath.Join(p.dir, "memory")
+	p.args = append([]string{"/usr/bin/time", "-q", "-f", "%M", "-o", report}, p.args...)
+	p.run()
+	var kilobytes int
+	must(fmt.Sscan(string(must(os.ReadFile(report))), &kilobytes))
+	return fmt.Sprintf("%d MB", kilobytes/1024)
+}
+
+// race times the processes in turn, after prepare, for some rounds. It returns
+// their medians. Taking turns spreads the machine's noise evenly.
+func race(rounds int, prepare func(round int), processes ...process) []time.Duration {
+	times := make([][]time.Duration, len(processes))
+	for round := range rounds {
+		if prepare != nil {
+			prepare(round)
+		}
+		for turn := range processes {
+			i := (turn + round) % len(processes)
+			took, _ := processes[i].run()
+			times[i] = append(times[i], took)
+		}
+	}
+	medians := make([]time.Duration, len(processes))
+	for i := range times {
+		slices.Sort(times[i])
+		medians[i] = times[i][rounds/2]
+	}
+	return medians
+}
+
+func show(d time.Duration) string {
+	switch {
+	case d < 100*time.Millisecond:
+		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	default:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	}
+}
+
+func ratio(theirs, ours time.Duration) string {
+	return fmt.Sprintf("%.2f×", float64(theirs)/float64(ours))
+}
+
+func header(names ...string) {
+	row(names...)
+	fmt.Println("|---" + strings.Repeat("|--:", len(names)-1) + "|")
+}
+
+func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }

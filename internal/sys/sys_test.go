@@ -1,0 +1,48 @@
+package sys
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestBatches(t *testing.T) {
+	args := slices.Repeat([]string{strings.Repeat("x", 91)}, 70_000)
+	batches := Batches(args, nil)
+	if !slices.Equal(slices.Concat(batches...), args) {
+		t.Error("arguments were lost")
+	}
+	for _, batch := range batches {
+		if len(batch)*100 > argumentRoom(nil) {
+			t.Errorf("a batch has %d arguments", len(batch))
+		}
+	}
+}
+
+func TestExcerpt(t *testing.T) {
+	var e Excerpt
+	for i := range 200_000 {
+		e.Add(fmt.Sprintln(i))
+	}
+	text := e.String()
+	if !strings.HasPrefix(text, "0\n1\n") || !strings.HasSuffix(text, "199998\n199999\n") || !strings.Contains(text, "bytes left out") || len(e.tail) > 5*excerptEnd {
+		t.Errorf("kept %d bytes: %.20q…%q", len(e.tail), text, text[len(text)-20:])
+	}
+}
+
+func TestLock(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lock")
+	for range 2 {
+		lock, err := TryLock(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := TryLock(path); !errors.Is(err, ErrLocked) {
+			t.Errorf("a second lock gave %v", err)
+		}
+		lock.Unlock()
+	}
+}

@@ -1,6 +1,134 @@
 package config
 
-// Agents holds the tables for coding agents and reviews.
-type Agents struct{}
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
 
-func (a Agents) validate(place) {}
+// Agents holds the tables for coding agents and reviews.
+type Agents struct {
+	// Agent says what `treemark agent hook` does.
+	Agent Agent `toml:"agent"`
+}
+
+// Agent is the [agent] table.
+type Agent struct {
+	// Rules sets rules of the command guard, by id, to "block", "warn" or "off".
+	Rules map[string]Level `toml:"rules"`
+	// PullRequestReminder is shown when an agent creates or merges a pull request.
+	PullRequestReminder string `toml:"pull_request_reminder"`
+	// Format applies the fixers to each file that an agent edits. The default is true.
+	Format *bool `toml:"format"`
+	// OnStop is for an agent that stops with changes that are not verified:
+	// "remind" (the default), "verify" to hold it until they pass, or "off".
+	OnStop string `toml:"on_stop"`
+	// ShowState shows whether the agent is working, waiting or needs attention,
+	// in a tmux window option or else in the terminal's title.
+	ShowState bool `toml:"show_state"`
+}
+
+// What happens when an agent stops with changes that are not verified.
+const (
+	StopRemind = "remind"
+	StopVerify = "verify"
+	StopOff    = "off"
+)
+
+// A Level says what the command guard does about a rule.
+type Level string
+
+// The levels.
+const (
+	LevelBlock Level = "block"
+	LevelWarn  Level = "warn"
+	LevelOff   Level = "off"
+)
+
+// A GuardRule is the id of one of the command guard's rules.
+type GuardRule string
+
+// The command guard's rules. docs/agents.md says what each covers.
+const (
+	GuardResetHard      GuardRule = "reset-hard"
+	GuardDiscardEdits   GuardRule = "discard-edits"
+	GuardClean          GuardRule = "clean"
+	GuardBranchDelete   GuardRule = "branch-delete"
+	GuardStashDrop      GuardRule = "stash-drop"
+	GuardWorktreeRemove GuardRule = "worktree-remove"
+	GuardForcePush      GuardRule = "force-push"
+	GuardFilterBranch   GuardRule = "filter-branch"
+	GuardRefDelete      GuardRule = "ref-delete"
+	GuardRemoveRoot     GuardRule = "rm-root"
+	GuardSudoRemove     GuardRule = "sudo-rm"
+	GuardGitHubDelete   GuardRule = "gh-delete"
+	GuardNoVerify       GuardRule = "no-verify"
+	GuardHooksPath      GuardRule = "hooks-path"
+	GuardMarkerWrite    GuardRule = "marker-write"
+	GuardUnreviewedPush GuardRule = "unreviewed-push"
+	GuardPRNotDraft     GuardRule = "pr-not-draft"
+	GuardPRReady        GuardRule = "pr-ready"
+	GuardPRReview       GuardRule = "pr-review"
+	GuardPRMerge        GuardRule = "pr-merge"
+	GuardPRPeople       GuardRule = "pr-people"
+	GuardPRTitle        GuardRule = "pr-title"
+	GuardPRNeedsCI      GuardRule = "pr-needs-ci"
+	GuardAmend          GuardRule = "amend"
+	GuardUnreadable     GuardRule = "unreadable"
+)
+
+// GuardRules lists the rules' ids.
+func GuardRules() []GuardRule {
+	return []GuardRule{
+		GuardResetHard, GuardDiscardEdits, GuardClean, GuardBranchDelete, GuardStashDrop, GuardWorktreeRemove,
+		GuardForcePush, GuardFilterBranch, GuardRefDelete, GuardRemoveRoot, GuardSudoRemove, GuardGitHubDelete,
+		GuardNoVerify, GuardHooksPath, GuardMarkerWrite, GuardUnreviewedPush,
+		GuardPRNotDraft, GuardPRReady, GuardPRReview, GuardPRMerge, GuardPRPeople, GuardPRTitle, GuardPRNeedsCI,
+		GuardAmend, GuardUnreadable,
+	}
+}
+
+// Level returns what is done about a rule.
+func (a Agent) Level(rule GuardRule) Level {
+	if level, ok := a.Rules[string(rule)]; ok {
+		return level
+	}
+	if rule == GuardAmend || rule == GuardPRNeedsCI {
+		return LevelOff
+	}
+	return LevelBlock
+}
+
+// Formats reports whether edited files are formatted.
+func (a Agent) Formats() bool { return a.Format == nil || *a.Format }
+
+// OnDisk reads the configuration as it is saved in the working tree at root,
+// without running git. With no file it returns the defaults.
+func OnDisk(root string) (*Config, error) {
+	text, err := os.ReadFile(filepath.Join(root, FileName))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return Parse(string(text))
+}
+
+func (a Agents) validate(root place) {
+	a.Agent.validate(root.at("agent"))
+}
+
+func (a Agent) validate(p place) {
+	for _, id := range slices.Sorted(maps.Keys(a.Rules)) {
+		var known []string
+		for _, rule := range GuardRules() {
+			known = append(known, string(rule))
+		}
+		p.at("rules", id).oneOf(id, known...)
+		p.at("rules", id).oneOf(string(a.Rules[id]), string(LevelBlock), string(LevelWarn), string(LevelOff))
+	}
+	if a.OnStop != "" {
+		p.at("on_stop").oneOf(a.OnStop, StopRemind, StopVerify, StopOff)
+	}
+}

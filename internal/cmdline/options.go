@@ -109,12 +109,15 @@ func (s Syntax) findLong(typed string) (name, takes string, off bool) {
 	if s.Abbreviated {
 		matchers = append(matchers, strings.HasPrefix)
 	}
-	negated, isNegation := strings.CutPrefix(typed, "no-")
+	opposite, isNegation := strings.CutPrefix(typed, "no-")
+	if !isNegation {
+		opposite = "no-" + typed // as --verify undoes --no-verify
+	}
 	for _, matches := range matchers {
 		if name, takes = s.find(func(name string) bool { return len(name) > 1 && matches(name, typed) }); name != "" {
 			return name, takes, false
 		}
-		if name, _ = s.find(func(name string) bool { return len(name) > 1 && matches(name, negated) }); name != "" && isNegation {
+		if name, _ = s.find(func(name string) bool { return len(name) > 1 && matches(name, opposite) }); name != "" {
 			return name, "", true
 		}
 	}

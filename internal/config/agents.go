@@ -38,15 +38,8 @@ const (
 	StopOff    = "off"
 )
 
-// A Level says what the command guard does about a rule.
-type Level string
-
-// The levels.
-const (
-	LevelBlock Level = "block"
-	LevelWarn  Level = "warn"
-	LevelOff   Level = "off"
-)
+// Off is the level of a rule of the command guard that is not applied.
+const Off Level = "off"
 
 // A GuardRule is the id of one of the command guard's rules.
 type GuardRule string
@@ -97,9 +90,9 @@ func (a Agent) Level(rule GuardRule) Level {
 		return level
 	}
 	if rule == GuardAmend || rule == GuardPRNeedsCI {
-		return LevelOff
+		return Off
 	}
-	return LevelBlock
+	return Block
 }
 
 // Formats reports whether edited files are formatted.
@@ -126,7 +119,7 @@ func (a Agent) validate(p place) {
 			known = append(known, string(rule))
 		}
 		p.at("rules", id).oneOf(id, known...)
-		p.at("rules", id).oneOf(string(a.Rules[id]), string(LevelBlock), string(LevelWarn), string(LevelOff))
+		p.at("rules", id).oneOf(string(a.Rules[id]), string(Block), string(Warn), string(Off))
 	}
 	if a.OnStop != "" {
 		p.at("on_stop").oneOf(a.OnStop, StopRemind, StopVerify, StopOff)

@@ -12,7 +12,7 @@ import (
 
 // A Move is a tip that a command lets go of.
 type Move struct {
-	Tip string // a commit's id
+	Tip string // a commit's id, or HEAD
 	// Branches lists the local branches that are deleted or moved away.
 	Branches []string
 	// To is the id of the commit that is kept in its place, if any.
@@ -35,7 +35,7 @@ func (m Move) others() (args []string) {
 // would reach after a move, newest first. There are none if their changes have
 // been squashed or copied onto a branch that stays.
 func Stranded(ctx context.Context, repo *git.Repo, move Move) ([]string, error) {
-	out, err := repo.Output(ctx, slices.Concat([]string{"rev-list", "--no-commit-header", "--format=%H %s", move.Tip, "--not"}, move.others(), []string{"--"})...)
+	out, err := repo.Output(ctx, slices.Concat([]string{"rev-list", "--topo-order", "--no-commit-header", "--format=%H %s", move.Tip, "--not"}, move.others(), []string{"--"})...)
 	if err != nil || out == "" {
 		return nil, err
 	}
@@ -67,8 +67,8 @@ func copiedElsewhere(ctx context.Context, repo *git.Repo, move Move, stranded []
 	// To diff-tree, "TIP BASE" is one commit that makes the branch's whole change.
 	var wholes []string
 	for _, target := range []string{trunk.Remote, trunk.Local, "HEAD"} {
-		if base, _ := repo.MergeBase(ctx, target, move.Tip); base != "" && base != move.Tip {
-			wholes = append(wholes, move.Tip+" "+base)
+		if base, _ := repo.MergeBase(ctx, target, move.Tip); base != "" && base != stranded[0] {
+			wholes = append(wholes, stranded[0]+" "+base)
 		}
 	}
 	touched, err := repo.Feed(ctx, git.Terminate(stranded, "\n"), "diff-tree", "--stdin", "--root", "--no-commit-id", "-r", "-z", "--name-only")

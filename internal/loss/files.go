@@ -147,23 +147,6 @@ func SinceConflict(ctx context.Context, repo *git.Repo) (paths []string, recorde
 	return git.SplitNUL(out), err == nil
 }
 
-// Uncommitted lists every path of a worktree that is changed, or untracked and not ignored.
-func Uncommitted(ctx context.Context, repo *git.Repo) ([]string, error) {
-	edits, err := Edits(ctx, repo, repo.Root, nil)
-	if err != nil {
-		return nil, err
-	}
-	paths, err := repo.Untracked(ctx)
-	for _, edit := range edits {
-		paths = append(paths, edit.Path)
-	}
-	// A worktree's clones of its submodules go with it, and may hold commits of their own.
-	if _, absent := os.Stat(filepath.Join(repo.GitDir, "modules")); absent == nil {
-		paths = append(paths, "its clones of submodules")
-	}
-	return paths, err
-}
-
 // OnlyInStash lists the files of a stash whose content is neither in HEAD nor in the working tree.
 func OnlyInStash(ctx context.Context, repo *git.Repo, stash string) ([]string, error) {
 	var versions []git.Entry

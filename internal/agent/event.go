@@ -1,0 +1,149 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/treemark/treemark/internal/cmdline"
+)
+
+// An event is the payload that a host writes to the hook. It has Claude Code's
+// fields, and the few in which the other hosts differ.
+type event struct {
+	Name      string          `json:"hook_event_name"`
+	Session   string          `json:"session_id"`
+	Dir       string          `json:"cwd"`
+	Tool      string          `json:"tool_name"`
+	ToolInput json.RawMessage `json:"tool_input"`
+
+	StopHookActive bool   `json:"stop_hook_active"`
+	Notification   string `json:"notification_type"`
+	WorktreeName   string `json:"name"`
+	WorktreePath   string `json:"worktree_path"`
+
+	AgentID     string `json:"agent_id"`
+	AgentType   string `json:"agent_type"`
+	LastMessage string `json:"last_assistant_message"`
+
+	CodexTurn     string          `json:"turn_id"`
+	CursorVersion string          `json:"cursor_version"`
+	CursorCommand *string         `json:"command"`
+	CursorRoots   []string        `json:"workspace_roots"`
+	CopilotTool   string          `json:"toolName"`
+	CopilotInput  json.RawMessage `json:"toolArgs"`
+}
+
+// toolInput holds the arguments of the tools that the hook knows.
+type toolInput struct {
+	Command *string `json:"command"`
+	// The hosts that let a command name its directory each have their own word for it.
+	DirPath          string `json:"dir_path"`
+	Directory        string `json:"directory"`
+	WorkingDirectory string `json:"working_directory"`
+	Workdir          string `json:"workdir"`
+
+	FilePath     string  `json:"file_path"`
+	NotebookPath string  `json:"notebook_path"`
+	Content      *string `json:"content"`
+	replacement
+	Edits []replacement `json:"edits"`
+
+	Message string `json:"message"`
+}
+
+type replacement struct {
+	Old string `json:"old_string"`
+	New string `json:"new_string"`
+	All bool   `json:"replace_all"`
+}
+
+// The events that the hook acts on.
+const (
+	preToolUse     = "PreToolUse"
+	postToolUse    = "PostToolUse"
+	promptSubmit   = "UserPromptSubmit"
+	notification   = "Notification"
+	stop           = "Stop"
+	sessionEnd     = "SessionEnd"
+	subagentStart  = "SubagentStart"
+	subagentStop   = "SubagentStop"
+	worktreeCreate = "WorktreeCreate"
+	worktreeRemove = "WorktreeRemove"
+)
+
+// A host is a program that runs a coding agent.
+type host int
+
+const (
+	claude host = iota
+	codex
+	cursor
+	gemini
+	copilot
+)
+
+func (e *event) host() host {
+	switch {
+	case e.CopilotTool != "":
+		return copilot
+	case e.CursorVersion != "", e.Name == "beforeShellExecution", e.Name == "preToolUse":
+		return cursor
+	case e.Name == "BeforeTool":
+		return gemini
+	case e.CodexTurn != "":
+		return codex
+	}
+	return claude
+}
+
+// beforeTool reports whether the host is asking if a tool may run. Copilot CLI does not name its events.
+func (e *event) beforeTool() bool {
+	return slices.Contains([]string{preToolUse, "preToolUse", "BeforeTool", "beforeShellExecution", ""}, e.Name)
+}
+
+func (e *event) runsCommand() bool {
+	return e.CursorCommand != nil || e.Name == "beforeShellExecution" ||
+		slices.Contains([]string{"Bash", "PowerShell", "Monitor", "Shell", "run_shell_command", "bash", "powershell"}, cmp.Or(e.Tool, e.CopilotTool))
+}
+
+func (e *event) editsFile() bool {
+	return slices.Contains([]string{"Write", "Edit", "MultiEdit", "NotebookEdit"}, e.Tool)
+}
+
+// input decodes the tool's arguments, which may come as an object or as JSON in a string.
+func (e *event) input() (input toolInput, err error) {
+	raw := e.ToolInput
+	if raw == nil {
+		raw = e.CopilotInput
+	}
+	if raw == nil {
+		if e.CursorCommand == nil {
+			err = errors.New("the event lacks the tool's input")
+		}
+		return toolInput{Command: e.CursorCommand}, err
+	}
+	var text string
+	if json.Unmarshal(raw, &text) == nil {
+		raw = []byte(text)
+	}
+	if err := json.Unmarshal(raw, &input); err != nil {
+		return input, fmt.Errorf("the tool's input cannot be read: %w", err)
+	}
+	return input, nil
+}
+
+// workDir is the absolute path of the directory that the agent is in.
+func (e *event) workDir() string {
+	here, _ := os.Getwd()
+	return cmdline.Join(here, cmp.Or(e.Dir, append(e.CursorRoots, ".")[0]))
+}
+
+// file is the absolute path of the file that an edit is about.
+func (e *event) file(input toolInput) string {
+	return cmdline.Join(e.workDir(), filepath.FromSlash(cmp.Or(input.FilePath, input.NotebookPath)))
+}

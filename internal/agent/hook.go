@@ -1,0 +1,186 @@
+// Package agent answers the hook events of coding agents, and installs those hooks.
+//
+// Whatever goes wrong, two things hold: a command that the rules may cover is
+// not let through in silence, and the agent is never left unable to act or to stop.
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/treemark/treemark/internal/cmdline"
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/guard"
+	"github.com/treemark/treemark/internal/worktree"
+)
+
+const (
+	// maxEvent leaves room for the largest file that an agent writes in one call.
+	maxEvent = 32 << 20
+	// guardLimit is well under any host's timeout, which would let the command through.
+	guardLimit = 20 * time.Second
+)
+
+// Hook reads one event, answers it, and returns the exit code.
+func Hook(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) int {
+	return serve(ctx, stdin, stdout, stderr, handle)
+}
+
+func serve(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer, handle func(context.Context, *event) (reply, error)) (code int) {
+	var e event
+	payload, err := io.ReadAll(io.LimitReader(stdin, maxEvent+1))
+	payload = bytes.TrimPrefix(payload, []byte("\uFEFF"))
+	// Left to itself a panic exits with 2, which would block every tool and every stop.
+	defer func() {
+		if cause := recover(); cause != nil {
+			code = fail(&e, payload, fmt.Errorf("an internal error (%v)", cause), stdout, stderr)
+		}
+	}()
+	if len(payload) > maxEvent {
+		err = errors.New("the event is larger than 32 MiB")
+	} else if err == nil {
+		err = json.Unmarshal(payload, &e)
+	}
+	if err != nil {
+		e.Name = gjson.GetBytes(payload, "hook_event_name").Str
+		return fail(&e, payload, fmt.Errorf("unreadable event: %w", err), stdout, stderr)
+	}
+	r, err := handle(ctx, &e)
+	if err != nil {
+		return fail(&e, payload, err, stdout, stderr)
+	}
+	return r.write(&e, stdout, stderr)
+}
+
+// fail refuses only what may be a guarded command. Any other fault is shown, and the host goes on.
+func fail(e *event, payload []byte, err error, stdout, stderr io.Writer) int {
+	text := string(payload)
+	if input, err := e.input(); err == nil && input.Command != nil {
+		text = *input.Command
+	}
+	if e.beforeTool() && !e.editsFile() && (len(payload) > maxEvent || guard.NamesGuarded(text)) {
+		reason := fmt.Sprintf("Treemark could not check this command, so it has not run: %v. Try a simpler one, or ask the user to run `treemark doctor`.", err)
+		return reply{refusal: reason}.write(e, stdout, stderr)
+	}
+	fmt.Fprintln(stderr, "treemark:", err)
+	return exitFault
+}
+
+func handle(ctx context.Context, e *event) (reply, error) {
+	repo := git.Enclosing(e.workDir())
+	if repo != nil {
+		noteFired(repo)
+	}
+	switch {
+	case e.beforeTool() && e.runsCommand():
+		return beforeCommand(ctx, e)
+	case e.Name == "":
+		if e.CopilotTool != "" {
+			return reply{}, nil
+		}
+		return reply{}, errors.New("the event has no hook_event_name: `treemark agent hook` is for a coding agent to call")
+	case e.Name == preToolUse && e.editsFile():
+		return beforeEdit(ctx, e)
+	case e.Name == worktreeCreate, e.Name == worktreeRemove:
+		return onWorktree(ctx, e)
+	}
+	if !e.beforeTool() && !isInstalled(e.Name) && e.runsCommand() {
+		return reply{}, fmt.Errorf("the event %q is unknown, so its command was not checked: see docs/agents.md for the events to hook", e.Name)
+	}
+	var r reply
+	if e.Name == postToolUse && e.editsFile() {
+		r = afterEdit(ctx, e)
+	}
+	if repo == nil || !isInstalled(e.Name) {
+		return r, nil
+	}
+	cfg, err := config.OnDisk(repo.Root)
+	if err != nil {
+		if e.Name == postToolUse || e.Name == preToolUse {
+			return r, nil //nolint:nilerr // Once a turn is enough to hear of it.
+		}
+		return r, err
+	}
+	switch e.Name {
+	case promptSubmit:
+		beginTurn(ctx, e, cfg)
+	case stop:
+		r, err = onStop(ctx, e, cfg)
+	}
+	if cfg.Agent.ShowState && r.refusal == "" {
+		r.title = showState(ctx, e, repo)
+	}
+	return r, err
+}
+
+// JudgeCommand gives the guard's verdict on a line that starts in dir.
+func JudgeCommand(ctx context.Context, line, dir string, dirInDoubt bool) guard.Verdict {
+	ctx, cancel := context.WithTimeout(ctx, guardLimit)
+	defer cancel()
+	home, _ := os.UserHomeDir()
+	return guard.Judge(ctx, guard.Request{Line: line, Dir: dir, DirInDoubt: dirInDoubt, Home: home})
+}
+
+func beforeCommand(ctx context.Context, e *event) (reply, error) {
+	input, err := e.input()
+	if err == nil && input.Command == nil && e.Tool != "Monitor" { // Monitor may watch a socket instead.
+		err = errors.New("the event lacks the command")
+	}
+	if err != nil || input.Command == nil {
+		return reply{}, err
+	}
+	dir := cmp.Or(input.DirPath, input.Directory, input.WorkingDirectory, input.Workdir)
+	// Codex runs a command in a directory that it leaves out of the event.
+	verdict := JudgeCommand(ctx, *input.Command, cmdline.Join(e.workDir(), dir), e.host() == codex && dir == "")
+	return replyTo(verdict), ctx.Err()
+}
+
+func replyTo(verdict guard.Verdict) (r reply) {
+	var refusals []string
+	for _, finding := range verdict.Findings {
+		if finding.Level == config.Block {
+			refusals = append(refusals, "Refused by Treemark: "+finding.String())
+		} else {
+			r.forAgent = append(r.forAgent, "Warning from Treemark: "+finding.String())
+			r.forUser = append(r.forUser, "treemark: "+finding.Reason)
+		}
+	}
+	r.refusal, r.forAgent = strings.Join(refusals, "\n\n"), append(r.forAgent, verdict.Notes...)
+	return r
+}
+
+func onWorktree(ctx context.Context, e *event) (reply, error) {
+	repo, err := git.Open(ctx, e.workDir())
+	if e.Name == worktreeCreate {
+		if err != nil {
+			return reply{}, err
+		}
+		path, err := worktree.Create(ctx, repo, e.WorktreeName)
+		return reply{path: path}, err
+	}
+	if inside := git.Enclosing(e.WorktreePath); inside != nil {
+		repo, err = inside, nil
+	}
+	if _, gone := os.Lstat(e.WorktreePath); err != nil && os.IsNotExist(gone) {
+		return reply{}, nil // The agent stood in it, and it has been removed already.
+	}
+	if err != nil {
+		return reply{}, err
+	}
+	done, err := worktree.Remove(ctx, repo, e.WorktreePath)
+	if err == nil {
+		worktree.CloseSession(ctx, e.WorktreePath)
+	}
+	return reply{forUser: done}, err
+}

@@ -1,0 +1,43 @@
+package loss
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/shell"
+)
+
+// InWorktree says what would go with a worktree's directory, or returns "".
+// Ignored files do not count, as they do not for `git worktree remove`.
+func InWorktree(ctx context.Context, worktree git.Worktree) (string, error) {
+	gitDir := git.DirOf(worktree.Path)
+	if gitDir == "" {
+		return "", fmt.Errorf("%s has lost its link to the repository (run `git worktree repair`)", shell.Plain(worktree.Path))
+	}
+	repo := git.At(worktree.Path, gitDir, nil)
+	edits, err := Edits(ctx, repo, repo.Root, nil)
+	if err != nil {
+		return "", err
+	}
+	paths, err := repo.Untracked(ctx)
+	for _, edit := range edits {
+		paths = append(paths, edit.Path)
+	}
+	if err != nil || len(paths) > 0 {
+		return "the uncommitted changes to " + Name(paths), err
+	}
+	if _, absent := os.Stat(filepath.Join(gitDir, "modules")); absent == nil {
+		return "its own clones of submodules, with any work in them", nil
+	}
+	if worktree.Branch != "" {
+		return "", nil
+	}
+	commits, err := Stranded(ctx, repo, Move{Tip: "HEAD"})
+	if len(commits) == 0 {
+		return "", err
+	}
+	return "commits that are on no branch: " + Name(commits), err
+}

@@ -108,7 +108,7 @@ func handle(ctx context.Context, e *event) (reply, error) {
 	cfg, err := config.OnDisk(repo.Root)
 	if err != nil {
 		if e.Name == postToolUse || e.Name == preToolUse {
-			return r, nil //nolint:nilerr // Once a turn is enough to hear of it.
+			return r, nil // Once a turn is enough to hear of it.
 		}
 		return r, err
 	}

@@ -72,10 +72,10 @@ func overridesOf(c cmdline.Command, global cmdline.Options) (settings git.Settin
 
 // isBuiltIn knows the commands in daily use. No alias can replace one, so git need not be asked.
 func isBuiltIn(name string) bool {
-	return strings.Contains(" add am apply archive bisect blame branch cat-file check-ignore checkout cherry cherry-pick clean clone commit"+
-		" config describe diff diff-tree fetch filter-branch for-each-ref format-patch fsck gc grep help init log ls-files ls-remote ls-tree merge"+
-		" merge-base mv name-rev notes pull push range-diff rebase reflog remote reset restore rev-list rev-parse revert rm shortlog show"+
-		" show-ref sparse-checkout stash status submodule switch symbolic-ref tag update-index update-ref version worktree ", " "+name+" ")
+	return slices.Contains(strings.Fields(`add am apply archive bisect blame branch cat-file check-ignore checkout cherry cherry-pick clean
+		clone commit config describe diff diff-tree fetch filter-branch for-each-ref format-patch fsck gc grep help init log ls-files ls-remote
+		ls-tree merge merge-base mv name-rev notes pull push range-diff rebase reflog remote reset restore rev-list rev-parse revert rm shortlog
+		show show-ref sparse-checkout stash status submodule switch symbolic-ref tag update-index update-ref version worktree`), name)
 }
 
 // followAlias judges what an alias stands for, and reports whether there is one.

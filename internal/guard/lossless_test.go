@@ -153,4 +153,3 @@ func TestWhatIsAllowedLosesNothing(t *testing.T) {
 		t.Errorf("%d commands were allowed and %d were seen to lose work: the test has stopped showing much", allowed, rightlyRefused)
 	}
 }
-

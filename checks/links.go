@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/treemark/treemark/internal/host"
 	"github.com/treemark/treemark/internal/links"
 	"github.com/treemark/treemark/internal/shell"
 	"github.com/treemark/treemark/marker"
@@ -25,7 +24,7 @@ func planLinks(ctx context.Context, s *Source, c Check) (*Work, error) {
 	if c.Files != nil && len(documents) == 0 {
 		warnings = append(warnings, "the files of links match no Markdown file: correct them")
 	}
-	broken, err := links.Check(ctx, s.Repo, s.Listing, documents, s.Store.Table("markdown "+host.RulesFact().Value))
+	broken, err := links.Check(ctx, s.Repo, s.Listing, documents, s.Store)
 	if err != nil {
 		return nil, err
 	}

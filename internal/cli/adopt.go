@@ -1,5 +1,130 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func adoptCommands() []*cobra.Command { return []*cobra.Command{rulesCommand()} }
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/spf13/afero"
+	"github.com/spf13/cobra"
+
+	"github.com/treemark/treemark"
+	"github.com/treemark/treemark/internal/adopt"
+	"github.com/treemark/treemark/internal/doctor"
+	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/scaffold"
+	"github.com/treemark/treemark/internal/shell"
+)
+
+func adoptCommands() []*cobra.Command {
+	return []*cobra.Command{initCommand(), doctorCommand(), rulesCommand(), schemaCommand()}
+}
+
+func initCommand() *cobra.Command {
+	var (
+		options adopt.Options
+		dryRun  bool
+	)
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write treemark.toml from what the repository uses, and install the hooks",
+		Long: "Imports the plain commands of lefthook.yml and the local hooks of .pre-commit-config.yaml.\n" +
+			"It never overwrites your edits and never commits, so it is safe to run again.",
+		Example: "  treemark init\n  treemark init --mage --github --dry-run",
+		Args:    cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Mage, "mage", false, "add the Mage targets")
+	flags.BoolVar(&options.GitHub, "github", false, "add the GitHub Actions workflow")
+	flags.BoolVar(&options.Agents, "agents", false, "add the hooks for coding agents")
+	flags.BoolVar(&options.Review, "review", false, "with --agents, add the starter files for reviews")
+	flags.BoolVar(&dryRun, "dry-run", false, "show the diff, and write nothing")
+	cmd.RunE = withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		if options.Review && !options.Agents {
+			return errors.New("--review is part of the setup for agents: run `treemark init --agents --review`")
+		}
+		e.Store.ReadOnly = true
+		editor := scaffold.NewEditor(afero.NewOsFs(), e.Repo.Root, dryRun)
+		err := adopt.Init(cmd.Context(), e, editor, options)
+		out := cmd.OutOrStdout()
+		inTree := printChanges(out, e, editor)
+		printNotes(out, editor.Notes)
+		switch {
+		case err != nil:
+		case dryRun && len(editor.Changes)+len(editor.Notes) > 0:
+			fmt.Fprintln(out, "Nothing was written. To apply this, run it again without --dry-run.")
+		case len(editor.Changes) == 0:
+			fmt.Fprintln(out, "Nothing changed.")
+		case len(inTree) > 0:
+			fmt.Fprintf(out, "Look it over, then run: git add %s && git commit\n", strings.Join(inTree, " "))
+		}
+		return err
+	})
+	return cmd
+}
+
+// printChanges returns the paths that are the user's to commit, quoted.
+func printChanges(out io.Writer, e *engine.Engine, editor *scaffold.Editor) (inTree []string) {
+	for _, change := range editor.Changes {
+		fromRoot, _ := filepath.Rel(e.Repo.Root, change.Path)
+		switch name := filepath.ToSlash(fromRoot); {
+		case editor.DryRun && change.Before == "":
+			fmt.Fprint(out, udiff.Unified("/dev/null", "b/"+name, "", change.After))
+		case editor.DryRun:
+			fmt.Fprint(out, udiff.Unified("a/"+name, "b/"+name, change.Before, change.After))
+		case change.Before == "":
+			fmt.Fprintln(out, "created ", e.FromUser(fromRoot))
+		default:
+			fmt.Fprintln(out, "updated ", e.FromUser(fromRoot))
+		}
+		if word := shell.Quote(e.FromUser(fromRoot)); !strings.HasPrefix(change.Path, e.Repo.CommonDir+string(filepath.Separator)) && !slices.Contains(inTree, word) {
+			inTree = append(inTree, word)
+		}
+	}
+	return inTree
+}
+
+func doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "doctor",
+		Short:   "Say which hooks git will run, what is missing, and how to fix it",
+		Long:    "Changes nothing. Exits with 1 if it finds a problem.",
+		Example: "  treemark doctor",
+		Args:    cobra.NoArgs,
+		RunE: withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+			e.Store.ReadOnly = true
+			out, problems := cmd.OutOrStdout(), 0
+			for _, finding := range doctor.Examine(cmd.Context(), e) {
+				if finding.Fix == "" {
+					fmt.Fprintf(out, "ok       %-16s  %s\n", finding.Topic, finding.Text)
+					continue
+				}
+				problems++
+				fmt.Fprintf(out, "problem  %-16s  %s\n%27sfix: %s\n", finding.Topic, finding.Text, "", finding.Fix)
+			}
+			if problems > 0 {
+				fmt.Fprintf(out, "Found %s.\n", engine.Count(problems, "problem"))
+				return exit(exitFailed)
+			}
+			fmt.Fprintln(out, "No problems.")
+			return nil
+		}),
+	}
+}
+
+func schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the JSON Schema of treemark.toml, for an editor",
+		Example: "  treemark schema >treemark.schema.json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := io.WriteString(cmd.OutOrStdout(), treemark.Schema)
+			return err
+		},
+	}
+}

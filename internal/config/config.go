@@ -153,6 +153,11 @@ func builtIns() []builtIn {
 	}
 }
 
+// IsBuiltIn reports whether Treemark implements a check of this name.
+func IsBuiltIn(name string) bool {
+	return slices.ContainsFunc(builtIns(), func(b builtIn) bool { return b.name == name })
+}
+
 // CheckNames lists the enabled checks: the built-in ones, then the user's by name.
 func (c *Config) CheckNames() []string {
 	var names []string

@@ -13,6 +13,7 @@ import (
 
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/glob"
+	"github.com/treemark/treemark/internal/host"
 	"github.com/treemark/treemark/internal/rules"
 	"github.com/treemark/treemark/marker"
 )
@@ -39,10 +40,10 @@ func Documents(listing *git.Listing, files glob.List) (documents []git.Entry) {
 }
 
 // Check returns the broken links of documents, by path. What it parses is kept
-// in parsed, so each content is read once.
-func Check(ctx context.Context, repo *git.Repo, listing *git.Listing, documents []git.Entry, parsed *marker.Table) (map[string][]Broken, error) {
-	t := &tree{repo: repo, listing: listing, parsed: parsed, outlines: map[string]outline{}}
-	defer parsed.Save()
+// in the store, so each content is read once.
+func Check(ctx context.Context, repo *git.Repo, listing *git.Listing, documents []git.Entry, store *marker.Store) (map[string][]Broken, error) {
+	t := &tree{repo: repo, listing: listing, parsed: store.Table("markdown " + host.RulesFact().Value), outlines: map[string]outline{}}
+	defer t.parsed.Save()
 	if err := t.load(ctx, documents); err != nil {
 		return nil, err
 	}

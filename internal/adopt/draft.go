@@ -1,0 +1,220 @@
+package adopt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/glob"
+	"github.com/treemark/treemark/internal/shell"
+)
+
+// A draft is a first treemark.toml in the making.
+type draft struct {
+	carry  []string
+	checks []*check
+	rules  []rule
+}
+
+type check struct {
+	name string
+	config.Check
+	// origin says where it came from, and off why it is disabled.
+	origin, off string
+}
+
+type rule struct {
+	id string
+	config.Rule
+	origin string
+}
+
+// addCheck adds a command under a name that is free, unless the draft has it already.
+func (d *draft) addCheck(name, origin string, settings config.Check) error {
+	c := &check{name: identifier(name), Check: settings, origin: origin}
+	if slices.ContainsFunc(d.checks, func(other *check) bool {
+		return other.Run == c.Run && other.Dir == c.Dir && slices.Equal(other.Files, c.Files) && maps.Equal(other.SetEnv, c.SetEnv)
+	}) {
+		return nil
+	}
+	// Under a built-in check's name, a command would replace that check.
+	if config.IsBuiltIn(c.name) {
+		c.name += "-hook"
+	}
+	c.name = freeName(c.name, d.hasCheck)
+	if err := valid(c.String()); err != nil {
+		return err
+	}
+	d.checks = append(d.checks, c)
+	return nil
+}
+
+func (d *draft) hasCheck(name string) bool {
+	return slices.ContainsFunc(d.checks, func(c *check) bool { return c.name == name })
+}
+
+func (d *draft) addRule(id, origin string, settings config.Rule) error {
+	r := rule{Rule: settings, origin: origin}
+	r.id = freeName(identifier(id), func(id string) bool {
+		return slices.ContainsFunc(d.rules, func(other rule) bool { return other.id == id })
+	})
+	if err := valid(r.String()); err != nil {
+		return err
+	}
+	d.rules = append(d.rules, r)
+	return nil
+}
+
+// valid keeps one odd import from spoiling the whole file.
+func valid(table string) error {
+	_, err := config.Parse(table)
+	if fault, ok := errors.AsType[*config.Error](err); ok {
+		return errors.New(fault.Message)
+	}
+	return err
+}
+
+func identifier(name string) string {
+	name = regexp.MustCompile(`[^\pL\pM\p{Nd}_]+`).ReplaceAllString(name, "-")
+	return cmp.Or(strings.Trim(name, "-"), "hook")
+}
+
+func freeName(name string, taken func(string) bool) string {
+	free := name
+	for n := 2; taken(free); n++ {
+		free = fmt.Sprintf("%s-%d", name, n)
+	}
+	return free
+}
+
+// runs reports whether some check's command mentions a program.
+func (d *draft) runs(program string) bool {
+	return slices.ContainsFunc(d.checks, func(c *check) bool { return strings.Contains(c.Run, program) })
+}
+
+// equip gives each command what it needs in a snapshot, and turns off those
+// whose program is missing, which would refuse every commit.
+func (p *project) equip(d *draft) error {
+	for _, c := range d.checks {
+		if c.Run == "" {
+			continue
+		}
+		line, err := shell.Parse(c.Run)
+		if err != nil {
+			return err
+		}
+		for _, program := range line.Programs {
+			if _, err := p.Host.LookPath(program); err != nil && !strings.Contains(program, "/") && c.off == "" {
+				c.off = shell.Plain(program) + " is not installed"
+			}
+		}
+		if regexp.MustCompile(`\b(npm|npx|yarn|pnpm|bunx?|node|node_modules)\b`).MatchString(c.Run) {
+			for _, dir := range []string{".", cmp.Or(c.Dir, ".")} {
+				modules := glob.Escape(path.Join(dir, "node_modules"))
+				if p.has(path.Join(dir, "package.json")) && !p.has(modules) && !slices.Contains(d.carry, modules) {
+					d.carry = append(d.carry, modules)
+				}
+			}
+		}
+	}
+	for _, c := range d.checks {
+		if c.off != "" {
+			p.note(fmt.Sprintf("the check %s is off, since %s: see to that, then delete its line enabled = false", c.name, c.off))
+		}
+	}
+	return nil
+}
+
+func (d *draft) String() string {
+	text := "# Treemark's checks. Every Go module also gets fmt, vet, tidy and test.\n"
+	if len(d.carry) > 0 {
+		text += "\ncarry = " + config.List(d.carry) + " # ignored, but the checks need it\n"
+	}
+	for _, c := range d.checks {
+		text += "\n" + c.String()
+	}
+	for _, r := range d.rules {
+		text += "\n" + r.String()
+	}
+	return text + `
+# Secrets and conflict markers are refused by default. There is also:
+# [commit]
+# protected = ["main"]
+# changelog = "CHANGELOG.md"
+`
+}
+
+func (c *check) String() string {
+	t := newTable("checks", c.name, c.origin)
+	if c.off != "" {
+		t.set("enabled", "false # "+c.off)
+	}
+	t.text("run", c.Run)
+	t.text("fix", c.Fix)
+	t.text("dir", c.Dir)
+	if c.Tier == config.CI {
+		t.text("tier", string(c.Tier))
+	}
+	t.list("files", c.Files)
+	t.list("inputs", c.Inputs)
+	var variables []string
+	for _, name := range slices.Sorted(maps.Keys(c.SetEnv)) {
+		variables = append(variables, key(name)+" = "+config.String(c.SetEnv[name]))
+	}
+	if variables != nil {
+		t.set("set_env", "{ "+strings.Join(variables, ", ")+" }")
+	}
+	return t.String()
+}
+
+func (r rule) String() string {
+	t := newTable("rules", r.id, r.origin)
+	t.list("paths", r.Paths)
+	t.text("forbid", r.Forbid)
+	t.text("message", r.Message)
+	t.text("level", string(r.Level))
+	if r.AddedOnly {
+		t.set("added_only", "true")
+	}
+	return t.String()
+}
+
+// A table writes one TOML table, leaving out what is empty.
+type table struct{ strings.Builder }
+
+func newTable(kind, name, comment string) *table {
+	t := &table{}
+	fmt.Fprintf(t, "[%s.%s] # %s\n", kind, key(name), comment)
+	return t
+}
+
+func key(name string) string {
+	if regexp.MustCompile(`^[\w-]+$`).MatchString(name) {
+		return name
+	}
+	return config.String(name)
+}
+
+func (t *table) set(key, value string) { fmt.Fprintf(t, "%s = %s\n", key, value) }
+
+func (t *table) text(key, value string) {
+	switch {
+	case value == "":
+	case strings.ContainsAny(value, `"\`) && !strings.Contains(value, "'") && shell.Plain(value) == value:
+		t.set(key, "'"+value+"'") // It reads better without the backslashes.
+	default:
+		t.set(key, config.String(value))
+	}
+}
+
+func (t *table) list(key string, values []string) {
+	if len(values) > 0 {
+		t.set(key, config.List(values))
+	}
+}

@@ -1,0 +1,233 @@
+package adopt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/glob"
+)
+
+func (p *project) importLefthook(_ context.Context, d *draft) error {
+	var names []string
+	for _, stem := range []string{"lefthook", ".lefthook", ".config/lefthook"} {
+		names = append(names, stem+".yml", stem+".yaml", stem+".json")
+		for _, other := range []string{stem + ".toml", stem + ".jsonc"} {
+			if p.has(other) {
+				p.note("not carried over: " + other + ". To import it, run `lefthook dump >lefthook.yml`, delete " + config.FileName + ", and run `treemark init` again")
+			}
+		}
+	}
+	return p.runImport(d, "lefthook", (*importer).lefthook, names...)
+}
+
+// A lefthookJob is a command, a job, a group of jobs or a whole hook: they share their keys.
+type lefthookJob struct {
+	Name       string            `yaml:"name"`
+	Run        string            `yaml:"run"`
+	Script     string            `yaml:"script"`
+	Root       string            `yaml:"root"`
+	Glob       words             `yaml:"glob"`
+	FileTypes  words             `yaml:"file_types"`
+	Env        map[string]string `yaml:"env"`
+	StageFixed bool              `yaml:"stage_fixed"`
+	Piped      bool              `yaml:"piped"`
+
+	Exclude yaml.Node `yaml:"exclude"` // globs, or one regular expression
+	Skip    yaml.Node `yaml:"skip"`
+	Only    yaml.Node `yaml:"only"`
+	Setup   yaml.Node `yaml:"setup"`
+	Group   yaml.Node `yaml:"group"`
+
+	Interactive bool `yaml:"interactive"`
+	UseStdin    bool `yaml:"use_stdin"`
+
+	Commands map[string]yaml.Node `yaml:"commands"`
+	Scripts  map[string]yaml.Node `yaml:"scripts"`
+	Jobs     []yaml.Node          `yaml:"jobs"`
+}
+
+// A lefthookScope is what a job inherits from the hook and the groups around it.
+type lefthookScope struct {
+	hook, root      string
+	globs, excludes []string
+	env             map[string]string
+	doublestar      bool
+}
+
+func (im *importer) lefthook(text string) error {
+	// Decoded whole first, since only then does the library refuse aliases that loop or explode.
+	if err := yaml.Unmarshal([]byte(text), new(any)); err != nil {
+		return err
+	}
+	var top map[string]yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &top); err != nil {
+		return err
+	}
+	for _, hook := range slices.Sorted(maps.Keys(top)) {
+		node := top[hook]
+		var other lefthookJob
+		switch {
+		case hook == "pre-commit", hook == "pre-push":
+			im.lefthookJob(hook, &node, lefthookScope{hook: hook, doublestar: top["glob_matcher"].Value == "doublestar"})
+		case hook == "extends", hook == "remotes", hook == "remote", hook == "rc":
+			im.leave(hook, errors.New("other files are not followed"))
+		case node.Decode(&other) == nil && len(other.Commands)+len(other.Scripts)+len(other.Jobs) > 0:
+			im.leave(hook, errors.New("only pre-commit and pre-push become checks"))
+		}
+	}
+	return nil
+}
+
+func (im *importer) lefthookJob(name string, node *yaml.Node, scope lefthookScope) {
+	var job lefthookJob
+	err := node.Decode(&job)
+	if err == nil {
+		err = job.narrow(&scope)
+	}
+	if words := strings.Fields(cmp.Or(job.Run, job.Script)); job.Name != "" || name == "" {
+		name = cmp.Or(job.Name, strings.Join(words[:min(2, len(words))], " "), "group")
+	}
+	label := scope.hook + " " + name
+	if name == scope.hook {
+		label = name
+	}
+	if err != nil {
+		im.leave(label, err)
+		return
+	}
+	if !job.Setup.IsZero() {
+		im.leave(label+" setup", errors.New("checks install nothing"))
+	}
+	before := len(im.draft.checks)
+	for _, command := range slices.Sorted(maps.Keys(job.Commands)) {
+		node := job.Commands[command]
+		im.lefthookJob(command, &node, scope)
+	}
+	for _, node := range job.Jobs {
+		im.lefthookJob("", &node, scope)
+	}
+	if job.Piped && len(im.draft.checks) > before+1 {
+		im.leave(label+" piped", errors.New("checks run side by side, so add needs where the order matters"))
+	}
+	for _, script := range slices.Sorted(maps.Keys(job.Scripts)) {
+		im.leave(scope.hook+" "+script, errScript)
+	}
+	switch {
+	case !job.Group.IsZero():
+		im.lefthookJob(name, &job.Group, scope)
+	case job.Script != "":
+		im.leave(label, errScript)
+	case job.Run != "":
+		im.leave(label, im.lefthookCommand(name, job, scope))
+	}
+}
+
+var errScript = errors.New("it is a script, not a plain command")
+
+// narrow adds the job's own settings to the scope, or says why they cannot be kept.
+func (job lefthookJob) narrow(scope *lefthookScope) error {
+	switch {
+	case job.Interactive, job.UseStdin:
+		return errors.New("it reads the terminal or git's input")
+	case job.Skip.Value == "true":
+		return errors.New("it is skipped")
+	case !job.Only.IsZero():
+		return errors.New("it runs only at certain times")
+	case len(job.FileTypes) > 0:
+		return errors.New("it picks files by file_types")
+	}
+	if job.Root != "" {
+		scope.root = glob.Clean(job.Root)
+	}
+	scope.globs = slices.Concat(scope.globs, scope.translate(job.Glob))
+	env := map[string]string{}
+	maps.Copy(env, scope.env)
+	maps.Copy(env, job.Env)
+	scope.env = env
+
+	var excludes words
+	if job.Exclude.IsZero() {
+		return nil
+	}
+	if err := job.Exclude.Decode(&excludes); err != nil {
+		return err
+	}
+	more := scope.translate(excludes)
+	if job.Exclude.Kind == yaml.ScalarNode && !strings.HasPrefix(job.Exclude.Value, "*") {
+		var err error
+		if more, err = globsFor(job.Exclude.Value); err != nil {
+			return err
+		}
+	}
+	scope.excludes = slices.Concat(scope.excludes, more)
+	return nil
+}
+
+// translate allows for lefthook's star, which by default matches slashes too.
+func (scope lefthookScope) translate(patterns []string) (globs []string) {
+	for _, pattern := range patterns {
+		var parts []string
+		for part := range strings.SplitSeq(pattern, "/") {
+			if !scope.doublestar && part != "**" && strings.HasPrefix(part, "*") {
+				part = "*" + strings.TrimLeft(part, "*")
+				if len(parts) == 0 || parts[len(parts)-1] != "**" {
+					parts = append(parts, "**")
+				}
+			}
+			parts = append(parts, part)
+		}
+		globs = append(globs, strings.Join(parts, "/"))
+	}
+	return globs
+}
+
+func (im *importer) lefthookCommand(name string, job lefthookJob, scope lefthookScope) error {
+	c := config.Check{Run: strings.TrimSpace(job.Run), Tier: config.Verify, SetEnv: scope.env}
+	if scope.hook == "pre-push" {
+		c.Tier = config.CI
+	}
+	if scope.root != "." {
+		c.Dir = scope.root
+	}
+	for variable, value := range scope.env {
+		if strings.Contains(value, "$") {
+			return fmt.Errorf("the value of %s is not plain text", variable)
+		}
+	}
+	fileList := regexp.MustCompile(`"\{(staged|all|push)_files\}"|'\{(staged|all|push)_files\}'|\{(staged|all|push)_files\}`)
+	// Without a list of files, a glob says only when to run, not what the command reads.
+	if fileList.MatchString(c.Run) {
+		if regexp.MustCompile(`\s-c\s+["']`).MatchString(c.Run) {
+			return errors.New("it hands its files to another shell")
+		}
+		c.Run = fileList.ReplaceAllLiteralString(c.Run, `"$@"`)
+		c.Files = scope.fileGlobs(c.Dir)
+	}
+	if template := regexp.MustCompile(`(?:^|[^$%{])(\{\w+\})`).FindStringSubmatch(c.Run); template != nil {
+		return fmt.Errorf("it uses the template %s", template[1])
+	}
+	return im.addCommand(name, c, job.StageFixed)
+}
+
+func (scope lefthookScope) fileGlobs(dir string) (files glob.List) {
+	globs := scope.globs
+	if len(globs) == 0 {
+		globs = []string{"**"}
+	}
+	for _, pattern := range globs {
+		if dir != "" && strings.HasPrefix(pattern, "**") {
+			pattern = glob.Escape(dir) + "/" + pattern
+		}
+		files = append(files, pattern)
+	}
+	return append(files, excluding(scope.excludes)...)
+}

@@ -1,0 +1,171 @@
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/glob"
+	"github.com/treemark/treemark/internal/gopkg"
+	"github.com/treemark/treemark/internal/links"
+	"github.com/treemark/treemark/internal/rules"
+	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/sys"
+)
+
+// noticeLinters adds the linters for what the repository holds, unless an imported hook runs them.
+func (p *project) noticeLinters(ctx context.Context, d *draft) error {
+	if err := p.noticeGolangci(d); err != nil {
+		return err
+	}
+	scripts := glob.List{"**/*.{sh,bash}"}
+	for _, foreign := range []string{"vendor", "node_modules", "testdata"} {
+		if len(p.matching(glob.List{"**/" + foreign + "/**/*.{sh,bash}"})) > 0 {
+			scripts = append(scripts, "!**/"+foreign+"/**")
+		}
+	}
+	if files := p.matching(scripts); len(files) > 0 && !d.runs("shellcheck") {
+		c := &check{name: "shellcheck", origin: "for the shell scripts", Check: config.Check{Files: scripts}}
+		// A script's findings depend on the settings, and on the scripts that it sources.
+		c.Inputs = glob.List{scripts[0], "**/{.,}shellcheckrc"}
+		p.fitCommand(ctx, d, c, files, "shellcheck", "shellcheck --severity=warning", "shellcheck --severity=error")
+	}
+	if files := p.matching(glob.List{".github/workflows/*.{yml,yaml}"}); len(files) > 0 && !d.runs("actionlint") {
+		// Not by file: a workflow is judged with those that it calls.
+		c := &check{name: "actionlint", origin: "for the workflows", Check: config.Check{Inputs: glob.List{".github", "**/action.{yml,yaml}"}}}
+		p.fitCommand(ctx, d, c, nil, "actionlint", "actionlint -shellcheck= -pyflakes=")
+	}
+	return nil
+}
+
+func (p *project) noticeGolangci(d *draft) error {
+	if d.runs("golangci-lint") {
+		return nil
+	}
+	const names = ".golangci.{yml,yaml,toml,json}"
+	modules := gopkg.ModuleDirs(p.listing)
+	for _, dir := range modules {
+		// The root's configuration is for the root module, if there is one.
+		own := len(p.matching(glob.List{path.Join(glob.Escape(dir), names)})) > 0
+		if !own && (slices.Contains(modules, ".") || len(p.matching(glob.List{names})) == 0) {
+			continue
+		}
+		_, goMod, err := p.readFirst(path.Join(dir, "go.mod"))
+		if err != nil {
+			return err
+		}
+		lint := config.Check{Run: "golangci-lint run --allow-parallel-runners", Tier: config.CI}
+		if strings.Contains(goMod, "/cmd/golangci-lint") {
+			lint.Run = "go tool " + lint.Run
+		}
+		name := "golangci-lint"
+		if dir != "." {
+			name, lint.Dir = name+"-"+dir, dir
+		}
+		if err := d.addCheck(name, "since it has a configuration here", lint); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *project) matching(patterns glob.List) (files []string) {
+	for _, entry := range p.listing.Files {
+		if entry.Mode.Regular() && patterns.Match(entry.Path) {
+			files = append(files, entry.Path)
+		}
+	}
+	return files
+}
+
+// fitCommand adds a linter with the first, and strictest, of its commands that
+// passes today. Checks judge the whole tree, so one that fails on old code would
+// refuse the very commit that adopts it. The linters that it tries only read.
+func (p *project) fitCommand(ctx context.Context, d *draft, c *check, files []string, commands ...string) {
+	c.name = freeName(c.name, d.hasCheck)
+	c.Run, d.checks = commands[0], append(d.checks, c)
+	program, err := p.Host.LookPath(strings.Fields(c.Run)[0])
+	if err != nil {
+		return // equip says so.
+	}
+	batches := [][]string{nil}
+	if files != nil {
+		batches = sys.Batches(files, p.Host.Env())
+	}
+	for _, command := range commands {
+		fails := func(batch []string) bool {
+			cmd := sys.Command(ctx, program, strings.Fields(command)[1:]...)
+			for _, file := range batch {
+				cmd.Args = append(cmd.Args, shell.Operand(file))
+			}
+			cmd.Dir, cmd.Env = p.Repo.Root, p.Host.Env()
+			return sys.Run(cmd) != nil
+		}
+		if !slices.ContainsFunc(batches, fails) {
+			c.Run = command
+			return
+		}
+	}
+	c.off = "it has findings today"
+}
+
+// fewDocuments is how many documents with broken links a short file can name.
+const fewDocuments = 8
+
+func (p *project) fitLinks(ctx context.Context, d *draft) error {
+	documents := links.Documents(p.listing, nil)
+	if len(documents) == 0 {
+		return nil
+	}
+	broken, err := links.Check(ctx, p.Objects(), p.listing, documents, p.Store)
+	if err != nil {
+		return err
+	}
+	c := &check{name: "links", origin: "relative links and anchors in Markdown"}
+	d.checks = append(d.checks, c)
+	failing := slices.Sorted(maps.Keys(broken))
+	if len(failing) == 0 {
+		return nil
+	}
+	// A documentation site has rules of its own for links, so its whole directory goes.
+	for depth := 4; depth > 0 && (c.Files == nil || len(c.Files) > fewDocuments); depth-- {
+		c.Files = nil
+		for _, file := range failing {
+			pattern := "!" + glob.Escape(file)
+			if parts := strings.Split(file, "/"); len(failing) > fewDocuments && len(parts) > depth {
+				pattern = "!" + glob.Escape(path.Join(parts[:depth]...)) + "/**"
+			}
+			c.Files = append(c.Files, pattern)
+		}
+		c.Files = slices.Compact(c.Files)
+	}
+	first := broken[failing[0]][0]
+	p.note(fmt.Sprintf("the check links leaves out %s with broken links: mend them, then delete its line files. The first is %s:%d: %s",
+		engine.Count(len(failing), "file"), shell.Plain(failing[0]), first.Line, first.Problem))
+	return nil
+}
+
+// fitRules turns on the rule against debugging leftovers where its languages are used.
+func (p *project) fitRules(ctx context.Context, d *draft) error {
+	trial := &config.Config{Conventions: config.Conventions{Rules: map[string]config.Rule{config.DebugLeftovers: {}}}}
+	set := rules.Compile(trial, config.WholeFiles)
+	files := set.Files(p.listing)
+	if len(files) == 0 {
+		return nil
+	}
+	verdicts, err := set.CheckFiles(ctx, p.Objects(), files)
+	if err != nil {
+		return err
+	}
+	var settings config.Rule
+	if slices.ContainsFunc(verdicts, func(v rules.Verdict) bool { return len(v.Violations) > 0 }) {
+		// Some are here already, and may well be meant.
+		settings = config.Rule{AddedOnly: true, Level: config.Warn}
+	}
+	return d.addRule(config.DebugLeftovers, "console.log, debugger, pdb, breakpoint() and dbg!", settings)
+}

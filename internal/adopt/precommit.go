@@ -1,0 +1,239 @@
+package adopt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/glob"
+)
+
+func (p *project) importPreCommit(_ context.Context, d *draft) error {
+	return p.runImport(d, "pre-commit", (*importer).preCommit, ".pre-commit-config.yaml", ".pre-commit-config.yml")
+}
+
+type preCommitConfig struct {
+	Files         string   `yaml:"files"`
+	Exclude       string   `yaml:"exclude"`
+	DefaultStages []string `yaml:"default_stages"`
+	Repos         []struct {
+		Repo  string      `yaml:"repo"`
+		Hooks []yaml.Node `yaml:"hooks"`
+	} `yaml:"repos"`
+}
+
+type preCommitHook struct {
+	ID            string   `yaml:"id"`
+	Name          string   `yaml:"name"`
+	Entry         string   `yaml:"entry"`
+	Language      string   `yaml:"language"`
+	Args          []string `yaml:"args"`
+	Files         string   `yaml:"files"`
+	Exclude       string   `yaml:"exclude"`
+	Types         []string `yaml:"types"`
+	TypesOr       []string `yaml:"types_or"`
+	ExcludeTypes  []string `yaml:"exclude_types"`
+	Stages        []string `yaml:"stages"`
+	PassFilenames *bool    `yaml:"pass_filenames"`
+}
+
+func (im *importer) preCommit(text string) error {
+	var file preCommitConfig
+	if err := yaml.Unmarshal([]byte(text), &file); err != nil {
+		return err
+	}
+	var foreign []string
+	for _, repo := range file.Repos {
+		for _, node := range repo.Hooks {
+			var hook preCommitHook
+			err := node.Decode(&hook)
+			if repo.Repo != "local" {
+				foreign = append(foreign, hook.ID)
+				continue
+			}
+			if err == nil {
+				err = im.preCommitHook(hook, &file)
+			}
+			im.leave(hook.ID, err)
+		}
+	}
+	if foreign != nil {
+		im.leave(strings.Join(foreign, ", "), errors.New("only local hooks are imported"))
+	}
+	return nil
+}
+
+func (im *importer) preCommitHook(hook preCommitHook, file *preCommitConfig) (err error) {
+	stages := hook.Stages
+	if len(stages) == 0 {
+		stages = file.DefaultStages
+	}
+	var c config.Check
+	switch {
+	case len(stages) == 0, slices.Contains(stages, "pre-commit"), slices.Contains(stages, "commit"):
+	case slices.Contains(stages, "pre-push"), slices.Contains(stages, "push"):
+		c.Tier = config.CI
+	default:
+		return fmt.Errorf("it runs at the stage %s", strings.Join(stages, " and "))
+	}
+	if !slices.Contains([]string{"system", "script", "unsupported", "unsupported_script", "pygrep"}, hook.Language) {
+		return fmt.Errorf("its language, %q, is not a plain command", hook.Language)
+	}
+	// With no files passed, the patterns say only when to run, not what the command reads.
+	if hook.PassFilenames == nil || *hook.PassFilenames {
+		if c.Files, err = hook.fileGlobs(file); err != nil {
+			return err
+		}
+	}
+	if hook.Language == "pygrep" {
+		return im.pygrep(hook, c.Files)
+	}
+	command, err := splitWords(hook.Entry)
+	if err != nil {
+		return err
+	}
+	if strings.HasSuffix(hook.Language, "script") && !strings.Contains(command[0], "/") {
+		command[0] = "./" + command[0]
+	}
+	for i, word := range append(command, hook.Args...) {
+		if !regexp.MustCompile(`^[\w@%+=:,./-]+$`).MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		if i > 0 {
+			c.Run += " "
+		}
+		c.Run += word
+	}
+	return im.addCommand(hook.ID, c, false)
+}
+
+// pygrep hooks forbid a pattern, as a rule does.
+func (im *importer) pygrep(hook preCommitHook, files glob.List) error {
+	rule := config.Rule{Paths: files, Forbid: withoutVerbosity(strings.TrimRight(hook.Entry, "\n")), Message: hook.Name}
+	for _, arg := range hook.Args {
+		if arg != "-i" && arg != "--ignore-case" {
+			return fmt.Errorf("it passes %s to pygrep", arg)
+		}
+		rule.Forbid = "(?i)" + rule.Forbid
+	}
+	return im.draft.addRule(hook.ID, "from "+im.file, rule)
+}
+
+// splitWords splits an entry as pre-commit does: with a shell's quotes, and nothing else of a shell.
+func splitWords(entry string) (split []string, err error) {
+	const piece = `(?s)[^\s"'\\]+|\\.|'[^']*'|"(?:[^"\\]|\\.)*"`
+	word := regexp.MustCompile(`(?:` + piece + `)+`)
+	if strings.TrimSpace(entry) == "" || strings.TrimSpace(word.ReplaceAllString(entry, "")) != "" {
+		return nil, errors.New("its entry is empty, or leaves a quote open")
+	}
+	for _, quoted := range word.FindAllString(entry, -1) {
+		split = append(split, regexp.MustCompile(piece).ReplaceAllStringFunc(quoted, func(piece string) string {
+			switch piece[0] {
+			case '\\':
+				return piece[1:]
+			case '\'':
+				return piece[1 : len(piece)-1]
+			case '"':
+				return strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(piece[1 : len(piece)-1])
+			}
+			return piece
+		}))
+	}
+	return split, nil
+}
+
+func (hook preCommitHook) fileGlobs(file *preCommitConfig) (glob.List, error) {
+	if hook.Files != "" && file.Files != "" {
+		return nil, errors.New("both it and the whole file have a files pattern")
+	}
+	globs, err := globsFor(cmp.Or(hook.Files, file.Files))
+	if err != nil {
+		return nil, err
+	}
+	alternatives := [][]string{hook.TypesOr}
+	for _, name := range hook.Types {
+		alternatives = append(alternatives, []string{name})
+	}
+	for _, types := range alternatives {
+		endings, err := endingsOf(types)
+		if err != nil {
+			return nil, err
+		}
+		if globs, err = withEndings(globs, endings); err != nil {
+			return nil, err
+		}
+	}
+	var excluded []string
+	for _, expression := range []string{hook.Exclude, file.Exclude} {
+		if expression != "" && expression != "^$" {
+			more, err := globsFor(expression)
+			if err != nil {
+				return nil, err
+			}
+			excluded = append(excluded, more...)
+		}
+	}
+	endings, err := endingsOf(hook.ExcludeTypes)
+	if endings != "" {
+		excluded = append(excluded, "**/*"+endings)
+	}
+	return append(globs, excluding(excluded)...), err
+}
+
+// endingsOf returns the glob for how the names of files of these types end, or "" for any file.
+func endingsOf(types []string) (string, error) {
+	extensions := map[string]string{
+		"python": "py", "javascript": "js,mjs,cjs", "ts": "ts,mts,cts", "shell": "sh,bash,zsh", "markdown": "md,markdown",
+		"yaml": "yaml,yml", "rust": "rs", "ruby": "rb", "c": "c,h", "c++": "cc,cpp,cxx,hh,hpp,h", "terraform": "tf,tfvars",
+		"kotlin": "kt", "c#": "cs", "jupyter": "ipynb", "html": "html,htm",
+	}
+	for same := range strings.FieldsSeq("bash css dart go graphql java json jsx lua nix php proto pyi rst scala scss sh sql svelte svg swift toml tsx vue xml") {
+		extensions[same] = same
+	}
+	var all []string
+	for _, name := range types {
+		if name == "file" {
+			return "", nil
+		}
+		if extensions[name] == "" {
+			return "", fmt.Errorf("the type %q cannot be told by a file's name", name)
+		}
+		all = append(all, extensions[name])
+	}
+	switch list := strings.Join(all, ","); {
+	case list == "":
+		return "", nil
+	case strings.Contains(list, ","):
+		return ".{" + list + "}", nil
+	default:
+		return "." + list, nil
+	}
+}
+
+// withEndings narrows globs to the files whose names end in a certain way.
+func withEndings(globs []string, endings string) (narrowed []string, err error) {
+	for _, pattern := range globs {
+		switch {
+		case endings == "":
+		case strings.HasSuffix(pattern, "**"):
+			pattern += "/*" + endings
+		case !strings.HasSuffix(pattern, "*"):
+			if !glob.Exactly("**/*"+endings, pattern) {
+				return nil, errors.New("its files and types do not make one glob")
+			}
+		case glob.Exactly("**/*"+endings, strings.TrimSuffix(pattern, "*")):
+			pattern = strings.TrimSuffix(pattern, "*")
+		default:
+			pattern += endings
+		}
+		narrowed = append(narrowed, pattern)
+	}
+	return narrowed, nil
+}

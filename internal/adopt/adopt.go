@@ -17,7 +17,7 @@ import (
 )
 
 // Options says what to add beside treemark.toml and the hooks.
-type Options struct{ Mage, GitHub, Agents, Review bool }
+type Options struct{ Mage, GitHub bool }
 
 // A project is the repository being adopted, as `git add -A` would stage it.
 type project struct {
@@ -43,7 +43,7 @@ func Init(ctx context.Context, e *engine.Engine, editor *scaffold.Editor, option
 		do     func() error
 	}{
 		{true, func() error { return p.configure(ctx) }},
-		{options.Mage, func() error { return p.addMage() }},
+		{options.Mage, p.addMage},
 		{options.GitHub, func() error { return github.Install(ctx, e.Repo, editor) }},
 	} {
 		if step.wanted {

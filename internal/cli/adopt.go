@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -40,13 +39,8 @@ func initCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Mage, "mage", false, "add the Mage targets")
 	flags.BoolVar(&options.GitHub, "github", false, "add the GitHub Actions workflow")
-	flags.BoolVar(&options.Agents, "agents", false, "add the hooks for coding agents")
-	flags.BoolVar(&options.Review, "review", false, "with --agents, add the starter files for reviews")
 	flags.BoolVar(&dryRun, "dry-run", false, "show the diff, and write nothing")
 	cmd.RunE = withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
-		if options.Review && !options.Agents {
-			return errors.New("--review is part of the setup for agents: run `treemark init --agents --review`")
-		}
 		e.Store.ReadOnly = true
 		editor := scaffold.NewEditor(afero.NewOsFs(), e.Repo.Root, dryRun)
 		err := adopt.Init(cmd.Context(), e, editor, options)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -17,13 +18,29 @@ import (
 func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
 
 func stopGroup(p *os.Process) error {
-	if errors.Is(unix.Kill(-p.Pid, unix.SIGTERM), unix.ESRCH) {
-		return os.ErrProcessDone
-	}
+	signalSession(p.Pid, unix.SIGTERM)
 	return nil
 }
 
-func killGroup(p *os.Process) { _ = unix.Kill(-p.Pid, unix.SIGKILL) }
+func killGroup(p *os.Process) { signalSession(p.Pid, unix.SIGKILL) }
+
+// signalSession signals each process group of a session once. Programs such as
+// timeout start a group of their own, which only /proc reveals.
+func signalSession(leader int, signal unix.Signal) {
+	groups := map[int]bool{leader: true}
+	processes, _ := os.ReadDir("/proc")
+	for _, entry := range processes {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			session, _ := unix.Getsid(pid)
+			if group, err := unix.Getpgid(pid); err == nil && session == leader {
+				groups[group] = true
+			}
+		}
+	}
+	for group := range groups {
+		_ = unix.Kill(-group, signal)
+	}
+}
 
 // argumentRoom stays under 256 KiB, the smallest ARG_MAX of Linux and macOS.
 func argumentRoom(env []string) int {

@@ -2,7 +2,10 @@ module github.com/treemark/treemark
 
 go 1.26.0
 
-tool github.com/magefile/mage
+tool (
+	github.com/magefile/mage
+	github.com/treemark/treemark/cmd/treemark
+)
 
 require (
 	github.com/aymanbagabas/go-udiff v0.4.2 // indirect

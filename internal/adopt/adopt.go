@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"github.com/treemark/treemark/githooks"
+	"github.com/treemark/treemark/internal/agent"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/git"
@@ -17,7 +18,7 @@ import (
 )
 
 // Options says what to add beside treemark.toml and the hooks.
-type Options struct{ Mage, GitHub bool }
+type Options struct{ Mage, GitHub, Agents bool }
 
 // A project is the repository being adopted, as `git add -A` would stage it.
 type project struct {
@@ -45,6 +46,7 @@ func Init(ctx context.Context, e *engine.Engine, editor *scaffold.Editor, option
 		{true, func() error { return p.configure(ctx) }},
 		{options.Mage, p.addMage},
 		{options.GitHub, func() error { return github.Install(ctx, e.Repo, editor) }},
+		{options.Agents, func() error { return agent.Install(ctx, e.Repo, editor) }},
 	} {
 		if step.wanted {
 			if err := step.do(); err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -39,13 +40,14 @@ func initCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Mage, "mage", false, "add the Mage targets")
 	flags.BoolVar(&options.GitHub, "github", false, "add the GitHub Actions workflow")
+	flags.BoolVar(&options.Agents, "agents", false, "add the hooks for coding agents")
 	flags.BoolVar(&dryRun, "dry-run", false, "show the diff, and write nothing")
 	cmd.RunE = withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
 		e.Store.ReadOnly = true
 		editor := scaffold.NewEditor(afero.NewOsFs(), e.Repo.Root, dryRun)
 		err := adopt.Init(cmd.Context(), e, editor, options)
 		out := cmd.OutOrStdout()
-		inTree := printChanges(out, e, editor)
+		printChanges(out, e, editor)
 		printNotes(out, editor.Notes)
 		switch {
 		case err != nil:
@@ -53,16 +55,17 @@ func initCommand() *cobra.Command {
 			fmt.Fprintln(out, "Nothing was written. To apply this, run it again without --dry-run.")
 		case len(editor.Changes) == 0:
 			fmt.Fprintln(out, "Nothing changed.")
-		case len(inTree) > 0:
-			fmt.Fprintf(out, "Look it over, then run: git add %s && git commit\n", strings.Join(inTree, " "))
+		default:
+			if files := toCommit(cmd.Context(), e, editor); len(files) > 0 {
+				fmt.Fprintf(out, "Look it over, then run: git add %s && git commit\n", strings.Join(files, " "))
+			}
 		}
 		return err
 	})
 	return cmd
 }
 
-// printChanges returns the paths that are the user's to commit, quoted.
-func printChanges(out io.Writer, e *engine.Engine, editor *scaffold.Editor) (inTree []string) {
+func printChanges(out io.Writer, e *engine.Engine, editor *scaffold.Editor) {
 	for _, change := range editor.Changes {
 		fromRoot, _ := filepath.Rel(e.Repo.Root, change.Path)
 		switch name := filepath.ToSlash(fromRoot); {
@@ -75,11 +78,25 @@ func printChanges(out io.Writer, e *engine.Engine, editor *scaffold.Editor) (inT
 		default:
 			fmt.Fprintln(out, "updated ", e.FromUser(fromRoot))
 		}
-		if word := shell.Quote(e.FromUser(fromRoot)); !strings.HasPrefix(change.Path, e.Repo.CommonDir+string(filepath.Separator)) && !slices.Contains(inTree, word) {
-			inTree = append(inTree, word)
+	}
+}
+
+// toCommit returns the changed files that git would add, as words for a command.
+func toCommit(ctx context.Context, e *engine.Engine, editor *scaffold.Editor) (words []string) {
+	var files []string
+	for _, change := range editor.Changes {
+		file, _ := filepath.Rel(e.Repo.Root, change.Path)
+		if filepath.IsLocal(file) && !strings.HasPrefix(change.Path, e.Repo.CommonDir+string(filepath.Separator)) && !slices.Contains(files, filepath.ToSlash(file)) {
+			files = append(files, filepath.ToSlash(file))
 		}
 	}
-	return inTree
+	ignored, _ := e.Repo.Ignored(ctx, files) // such as the hooks under Husky's directory
+	for _, file := range files {
+		if !slices.Contains(ignored, file) {
+			words = append(words, shell.Quote(e.FromUser(file)))
+		}
+	}
+	return words
 }
 
 func doctorCommand() *cobra.Command {

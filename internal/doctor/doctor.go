@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/agent"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/git"
@@ -37,7 +39,7 @@ func Examine(ctx context.Context, e *engine.Engine) []Finding {
 	for _, part := range []struct {
 		topic   string
 		examine func(context.Context) error
-	}{{"git", x.git}, {"hooks", x.hooks}, {"checks", x.checks}, {"snapshots", x.space}} {
+	}{{"git", x.git}, {"hooks", x.hooks}, {"checks", x.checks}, {"agents", x.agents}, {"snapshots", x.space}} {
 		if err := part.examine(ctx); err != nil {
 			x.problem(part.topic, err.Error(), "correct that, then run `treemark doctor` again")
 		}
@@ -153,6 +155,16 @@ func (x *examination) locate(source *checks.Source, program string) string {
 		return program
 	}
 	return ""
+}
+
+func (x *examination) agents(context.Context) error {
+	settings, _ := os.ReadFile(filepath.Join(x.Repo.Root, ".claude", "settings.json"))
+	if when, fired := agent.LastFired(x.Repo); fired {
+		x.ok("agents", "a hook last ran "+engine.Ago(when))
+	} else if strings.Contains(string(settings), "treemark") {
+		x.ok("agents", "the hooks are set up, and none has run here yet")
+	}
+	return nil
 }
 
 func (x *examination) space(context.Context) error {

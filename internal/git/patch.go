@@ -62,13 +62,17 @@ func (r *Repo) RemoteNamed(ctx context.Context, url string) (string, error) {
 // parsePatch holds one line at a time. It goes by each line's first characters,
 // since the counts in the header of a merge's hunk are not reliable.
 func parsePatch(patch io.Reader, visit func(*PatchLine)) error {
-	lines := bufio.NewScanner(patch)
-	lines.Buffer(make([]byte, 32<<10), maxObject)
-	lines.Split(splitAtNewline)
+	reader := bufio.NewReaderSize(patch, 32<<10)
 	var line PatchLine
+	var text []byte
 	columns := 0 // of + and - before each line of the hunk: one for each parent
-	for lines.Scan() {
-		text := lines.Bytes()
+	for {
+		var err error
+		if text, err = readLine(reader, text[:0]); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
 		switch {
 		case columns > 0 && (len(text) == 0 || text[0] == ' ' || text[0] == '+' || text[0] == '-'):
 			signs := text[:min(columns, len(text))]
@@ -96,18 +100,17 @@ func parsePatch(patch io.Reader, visit func(*PatchLine)) error {
 			columns, line.Commit = 0, string(text)
 		}
 	}
-	return lines.Err()
 }
 
-// splitAtNewline is bufio.ScanLines, but keeps a carriage return.
-func splitAtNewline(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if end := bytes.IndexByte(data, '\n'); end >= 0 {
-		return end + 1, data[:end], nil
+// readLine appends the next line to text. A bufio.Scanner would search a long
+// line from its start after each read, and a binary file can be one line.
+func readLine(reader *bufio.Reader, text []byte) ([]byte, error) {
+	for {
+		piece, err := reader.ReadSlice('\n')
+		if text = append(text, piece...); !errors.Is(err, bufio.ErrBufferFull) {
+			return bytes.TrimSuffix(text, []byte("\n")), err
+		}
 	}
-	if atEOF && len(data) > 0 {
-		return len(data), data, nil
-	}
-	return 0, nil, nil
 }
 
 // An Edit is a regular file that one tree has and another had differently.

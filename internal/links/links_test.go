@@ -26,6 +26,7 @@ func TestAnchors(t *testing.T) {
 		"# [A link](x.md) ![badge](https://b)":  "a-link-",
 		"# Q &amp; A\\_1":                       "q--a_1",
 		"# A\n# A\n# A-1\n# A":                  "a a-1 a-1-1 a-2",
+		"# Old\r# Mac":                          "mac old",
 		"Setext\n---":                           "setext",
 		"```\n# code\n```\n<!-- <a id=x> -->":   "",
 		"---\ntitle: front\n---\n# After":       "after",

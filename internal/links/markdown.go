@@ -66,7 +66,7 @@ type outliner struct {
 }
 
 func parse(content []byte) outline {
-	source := plaintext.Decode(content)
+	source := strings.ReplaceAll(plaintext.Decode(content), "\r", "\n") // CommonMark ends a line there too.
 	if matter := frontMatter().FindString(source); matter != "" {
 		source = blank(matter) + source[len(matter):]
 	}

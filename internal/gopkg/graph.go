@@ -139,7 +139,9 @@ func (l listed) makesRawCalls() bool {
 	}
 	return slices.ContainsFunc(l.GoFiles, func(name string) bool {
 		source, err := os.ReadFile(filepath.Join(l.Dir, name))
-		return err != nil || ScanHeader(source).RawCalls
+		file, syntaxErr := parseImports(source)
+		// Libraries probe for permissions beside an os.Stat, which is seen.
+		return err != nil || syntaxErr != nil || calls(file, source, rawReads)
 	})
 }
 

@@ -26,7 +26,7 @@ type Header struct {
 
 // ScanHeader reads a Go file's header.
 func ScanHeader(source []byte) Header {
-	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.ImportsOnly|parser.ParseComments|parser.SkipObjectResolution)
+	file, err := parseImports(source)
 	var h Header
 	end := len(source)
 	if err == nil {
@@ -35,13 +35,24 @@ func ScanHeader(source []byte) Header {
 			last = file.Decls[len(file.Decls)-1].End()
 		}
 		end = min(end, int(last-file.FileStart))
-		h.Generated, h.RawCalls = ast.IsGenerated(file), makesRawCalls(file, source)
+		h.Generated, h.RawCalls = ast.IsGenerated(file), calls(file, source, rawReads+" "+rawProbes)
 	}
 	h.Digest = marker.Hash(string(source[:end]) + "\x00" + strings.Join(embedPatterns(source), "\x00"))
 	return h
 }
 
-func makesRawCalls(file *ast.File, source []byte) bool {
+func parseImports(source []byte) (*ast.File, error) {
+	return parser.ParseFile(token.NewFileSet(), "", source, parser.ImportsOnly|parser.ParseComments|parser.SkipObjectResolution)
+}
+
+// The system calls that get at a file's content, and those that only ask about it.
+const (
+	rawReads  = "Open( Openat( Openat2( SYS_OPEN Exec( ForkExec( StartProcess("
+	rawProbes = "Stat( Lstat( Fstatat( Statx( Access( Faccessat("
+)
+
+// calls reports whether a file names any of the listed system calls.
+func calls(file *ast.File, source []byte, list string) bool {
 	for _, spec := range file.Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value)
 		if !givesRawCalls(imported) {
@@ -51,7 +62,7 @@ func makesRawCalls(file *ast.File, source []byte) bool {
 		if spec.Name != nil {
 			name = strings.TrimPrefix(spec.Name.Name+".", "..")
 		}
-		for call := range strings.FieldsSeq("Open( Openat( Openat2( SYS_OPEN Stat( Lstat( Fstatat( Statx( Access( Faccessat( Exec( ForkExec( StartProcess(") {
+		for call := range strings.FieldsSeq(list) {
 			if bytes.Contains(source, []byte(name+call)) {
 				return true
 			}

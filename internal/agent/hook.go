@@ -69,7 +69,7 @@ func fail(e *event, payload []byte, err error, stdout, stderr io.Writer) int {
 	if input, err := e.input(); err == nil && input.Command != nil {
 		text = *input.Command
 	}
-	if e.beforeTool() && !e.editsFile() && (len(payload) > maxEvent || guard.NamesGuarded(text)) {
+	if e.beforeTool() && !e.editsFile() && e.Tool != handBackTool && (len(payload) > maxEvent || guard.NamesGuarded(text)) {
 		reason := fmt.Sprintf("Treemark could not check this command, so it has not run: %v. Try a simpler one, or ask the user to run `treemark doctor`.", err)
 		return reply{refusal: reason}.write(e, stdout, stderr)
 	}
@@ -94,6 +94,8 @@ func handle(ctx context.Context, e *event) (reply, error) {
 		return beforeEdit(ctx, e)
 	case e.Name == worktreeCreate, e.Name == worktreeRemove:
 		return onWorktree(ctx, e)
+	case e.Name == subagentStart, e.Name == subagentStop, e.Tool == handBackTool:
+		return onSubagent(ctx, e, repo)
 	}
 	if !e.beforeTool() && !isInstalled(e.Name) && e.runsCommand() {
 		return reply{}, fmt.Errorf("the event %q is unknown, so its command was not checked: see docs/agents.md for the events to hook", e.Name)
@@ -124,12 +126,12 @@ func handle(ctx context.Context, e *event) (reply, error) {
 	return r, err
 }
 
-// JudgeCommand gives the guard's verdict on a line that starts in dir.
-func JudgeCommand(ctx context.Context, line, dir string, dirInDoubt bool) guard.Verdict {
+// JudgeCommand gives the guard's verdict on a line, for this user and in time.
+func JudgeCommand(ctx context.Context, req guard.Request) guard.Verdict {
 	ctx, cancel := context.WithTimeout(ctx, guardLimit)
 	defer cancel()
-	home, _ := os.UserHomeDir()
-	return guard.Judge(ctx, guard.Request{Line: line, Dir: dir, DirInDoubt: dirInDoubt, Home: home})
+	req.Home, _ = os.UserHomeDir()
+	return guard.Judge(ctx, req)
 }
 
 func beforeCommand(ctx context.Context, e *event) (reply, error) {
@@ -142,7 +144,7 @@ func beforeCommand(ctx context.Context, e *event) (reply, error) {
 	}
 	dir := cmp.Or(input.DirPath, input.Directory, input.WorkingDirectory, input.Workdir)
 	// Codex runs a command in a directory that it leaves out of the event.
-	verdict := JudgeCommand(ctx, *input.Command, cmdline.Join(e.workDir(), dir), e.host() == codex && dir == "")
+	verdict := JudgeCommand(ctx, guard.Request{Line: *input.Command, Dir: cmdline.Join(e.workDir(), dir), DirInDoubt: e.host() == codex && dir == "", Record: true})
 	return replyTo(verdict), ctx.Err()
 }
 
@@ -156,7 +158,8 @@ func replyTo(verdict guard.Verdict) (r reply) {
 			r.forUser = append(r.forUser, "treemark: "+finding.Reason)
 		}
 	}
-	r.refusal, r.forAgent = strings.Join(refusals, "\n\n"), append(r.forAgent, verdict.Notes...)
+	r.refusal = strings.Join(refusals, "\n\n")
+	r.forAgent, r.forUser = append(r.forAgent, verdict.Notes...), append(r.forUser, verdict.Notes...)
 	return r
 }
 

@@ -92,42 +92,10 @@ func Install(ctx context.Context, repo *git.Repo, editor *scaffold.Editor) error
 	if err := editor.Write(settingsFile, after, 0o644); err != nil {
 		return err
 	}
-	if err := Share(ctx, repo, editor, settingsFile); err != nil {
+	if err := editor.Unignore(ctx, repo, settingsFile); err != nil {
 		return err
 	}
 	return editor.Ignore(localSettingsFile)
-}
-
-// Share adds to .gitignore what it takes for git not to ignore a file, and no other.
-func Share(ctx context.Context, repo *git.Repo, editor *scaffold.Editor, file string) error {
-	var lines []string
-	// Git does not look into an ignored directory, so that has to be opened, and its content closed again.
-	for path := file; path != "."; path = git.Dir(path) {
-		isDir := path != file
-		probe := path
-		if isDir {
-			probe += "/."
-		}
-		if _, err := repo.Output(ctx, "check-ignore", "--quiet", "--no-index", "--", probe); git.Exited(err, 1) {
-			break
-		} else if err != nil {
-			return nil //nolint:nilerr // Git will not say for a path below a link, which it cannot track either.
-		}
-		if isDir {
-			lines = append([]string{"!/" + path + "/", "/" + path + "/*"}, lines...)
-		} else {
-			lines = []string{"!/" + path}
-		}
-	}
-	for _, line := range lines {
-		if err := editor.Ignore(line); err != nil {
-			return err
-		}
-	}
-	if ignored, _ := repo.Ignored(ctx, []string{file}); len(ignored) > 0 && !editor.DryRun {
-		editor.Notes = append(editor.Notes, fmt.Sprintf("git still ignores %s: see why with `git check-ignore -v %[1]s`, or run `git add -f %[1]s`", file))
-	}
-	return nil
 }
 
 // mergeHooks returns the settings with each hook present and up to date. They

@@ -68,7 +68,7 @@ func (r reply) write(e *event, stdout, stderr io.Writer) int {
 		if r.title != nil {
 			out.TerminalSequence = "\x1b]2;" + *r.title + "\a"
 		}
-	} else if warnings := strings.Join(append(r.forAgent, r.forUser...), "\n"); host == codex || host == gemini {
+	} else if warnings := strings.Join(r.forAgent, "\n"); host == codex || host == gemini {
 		out.SystemMessage = warnings
 	} else if warnings != "" {
 		fmt.Fprintln(stderr, warnings)

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/treemark/treemark/githooks"
 	"github.com/treemark/treemark/internal/agent"
 	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/guard"
 	"github.com/treemark/treemark/internal/worktree"
 )
 
@@ -16,10 +16,9 @@ func agentCommands() []*cobra.Command {
 	return []*cobra.Command{
 		commandGroup("agent", "Guard rails for coding agents", agentHookCommand(), explainCommand()),
 		commandGroup("worktree", "Give an agent's task a worktree of its own", createWorktreeCommand(), removeWorktreeCommand()),
+		reviewCommand(),
 	}
 }
-
-func reviewHooks() githooks.Extension { return githooks.Extension{} }
 
 // commandGroup refuses a misspelt subcommand, for which cobra would print the help and exit with 0.
 func commandGroup(name, short string, commands ...*cobra.Command) *cobra.Command {
@@ -61,7 +60,7 @@ func explainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			out, verdict := cmd.OutOrStdout(), agent.JudgeCommand(cmd.Context(), args[0], dir, false)
+			out, verdict := cmd.OutOrStdout(), agent.JudgeCommand(cmd.Context(), guard.Request{Line: args[0], Dir: dir})
 			if len(verdict.Findings) == 0 {
 				fmt.Fprintln(out, "allow: no rule objects")
 			}

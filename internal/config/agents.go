@@ -13,6 +13,10 @@ import (
 type Agents struct {
 	// Agent says what `treemark agent hook` does.
 	Agent Agent `toml:"agent"`
+	// Review says when reviews run, and whose pushes wait for them.
+	Review Review `toml:"review"`
+	// Reviewers lists, by name, who must approve a commit before it is pushed.
+	Reviewers map[string]Reviewer `toml:"reviewers"`
 }
 
 // Agent is the [agent] table.
@@ -110,6 +114,18 @@ func OnDisk(root string) (*Config, error) {
 
 func (a Agents) validate(root place) {
 	a.Agent.validate(root.at("agent"))
+	if a.Review.Gate != "" {
+		root.at("review", "gate").oneOf(a.Review.Gate, GateAgents, GateEveryone)
+	}
+	byAgent := map[string]string{}
+	for _, name := range a.ReviewerNames() {
+		reviewer := a.Reviewers[name]
+		reviewer.validate(root.at("reviewers", name), name)
+		if other := byAgent[reviewer.Agent]; other != "" && reviewer.Agent != "" {
+			root.at("reviewers", name, "agent").fail("that subagent is already the reviewer " + other + ": give each reviewer its own")
+		}
+		byAgent[reviewer.Agent] = name
+	}
 }
 
 func (a Agent) validate(p place) {

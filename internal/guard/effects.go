@@ -12,12 +12,13 @@ import (
 type effect int
 
 const (
-	changesFiles effect = 1 << iota // the working tree or the index
-	changesHead                     // which commit is checked out
-	changesRefs                     // branches, tags, remote-tracking refs or the stash
+	changesFiles   effect = 1 << iota // the working tree or the index
+	changesHead                       // which commit is checked out
+	changesRefs                       // branches, tags or the stash
+	changesRemotes                    // remote-tracking refs
 
 	changesNothing  effect = 0
-	changesAnything        = changesFiles | changesHead | changesRefs
+	changesAnything        = changesFiles | changesHead | changesRefs | changesRemotes
 )
 
 // effectOf lists what is harmless, and expects anything of the rest.
@@ -51,7 +52,14 @@ func (g *gitCall) effect() effect {
 		return changesFiles
 	case "add", "rm", "mv", "apply", "restore", "clean":
 		return changesFiles
-	case "fetch", "push", "tag":
+	case "push":
+		return changesRemotes
+	case "fetch":
+		if flag("--tags", "-t", "--prune-tags", "-P") || strings.Contains(strings.Join(g.args, " "), ":") {
+			return changesRemotes | changesRefs
+		}
+		return changesRemotes
+	case "tag":
 		return changesRefs
 	case "branch":
 		if o := gitSyntax(branchOptions).Parse(g.args); o.Has("list") || len(o.Operands) == 0 {

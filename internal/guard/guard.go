@@ -26,6 +26,8 @@ type Request struct {
 	// DirInDoubt means that the host may run the line somewhere else without saying so.
 	DirInDoubt bool
 	Home       string
+	// Record has the decision on a push written to the reviews' log.
+	Record bool
 }
 
 // A Finding is one rule's objection.
@@ -37,7 +39,8 @@ type Finding struct {
 }
 
 func (f Finding) String() string {
-	return fmt.Sprintf("%s [%s]\n%s", f.Reason, f.Rule, f.Remedy)
+	first, rest, _ := strings.Cut(f.Reason+"\n"+f.Remedy, "\n")
+	return fmt.Sprintf("%s [%s]\n%s", first, f.Rule, rest)
 }
 
 // A Verdict is all that the guard has to say about a line.

@@ -21,7 +21,6 @@ type push struct {
 	cmdline.Options
 	remote   string
 	refspecs []string // as given on the line
-	branch   string   // the one that is checked out, if that was needed
 	settings git.Settings
 }
 
@@ -44,14 +43,16 @@ func (g *gitCall) push() {
 	}
 	p.settings, _ = g.settings()
 	if p.remote == "" {
+		var branch string
 		if repo, err := g.open(); err == nil {
-			p.branch, _ = repo.HeadBranch(g.ctx)
+			branch, _ = repo.HeadBranch(g.ctx)
 		}
-		p.remote = cmp.Or(p.settings.Get("branch."+p.branch+".pushremote"), p.settings.Get("remote.pushdefault"), p.settings.Get("branch."+p.branch+".remote"), "origin")
+		p.remote = cmp.Or(p.settings.Get("branch."+branch+".pushremote"), p.settings.Get("remote.pushdefault"), p.settings.Get("branch."+branch+".remote"), "origin")
 	}
 	if p.forcedBySettings() {
 		g.refuse(config.GuardForcePush, "Git's settings for the remote "+p.remote+" make this a force push.", "Name both sides, as in `git push REMOTE BRANCH:BRANCH`. "+leaveToUser)
 	}
+	g.requireReviews(p)
 }
 
 // configured returns the refspecs of remote.NAME.push.

@@ -24,7 +24,7 @@ func (g *gitCall) branch() {
 	switch names := o.Operands; {
 	case o.Has("help", "list", "remotes") || len(names) == 0:
 	case o.Has("D") || o.Has("delete") && o.Has("force"):
-		g.unlessHarmless(config.GuardBranchDelete, "branch -D", changesRefs, keepCommits, func(repo *git.Repo) (string, error) {
+		g.unlessHarmless(config.GuardBranchDelete, "branch -D", changesRefs|changesRemotes, keepCommits, func(repo *git.Repo) (string, error) {
 			return g.branchesLost(repo, names, "")
 		})
 	case o.Has("M", "C") || o.Has("move", "copy") && o.Has("force"):
@@ -68,7 +68,7 @@ func (g *gitCall) refuseBranchReset(what, name, start string) {
 		return
 	}
 	var to string
-	if g.changed&(changesHead|changesRefs) == 0 {
+	if g.changed&^changesFiles == 0 {
 		to, _ = g.commitOf(repo, start)
 	}
 	if current, _ := repo.HeadBranch(g.ctx); current == name && start == "HEAD" && g.changed&changesHead == 0 {

@@ -1,0 +1,257 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/treemark/treemark/githooks"
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/review"
+)
+
+// The exit codes that `review run` and `review wait` add.
+const (
+	exitChangesRequested = 3
+	exitReviewerFailed   = 4
+)
+
+func reviewCommand() *cobra.Command {
+	return commandGroup("review", "Have commits reviewed before they are pushed",
+		reviewRunCommand(), reviewWaitCommand(), reviewStatusCommand(), reviewSkipCommand(), reviewPromptCommand(), reviewLogCommand())
+}
+
+func withReviews(run func(cmd *cobra.Command, r *review.Reviews, args []string) error) func(*cobra.Command, []string) error {
+	return withEngine(func(cmd *cobra.Command, e *engine.Engine, args []string) error {
+		reviews, err := review.Open(e)
+		if err != nil {
+			return err
+		}
+		return run(cmd, reviews, args)
+	})
+}
+
+func revisionIn(args []string) string { return append(args, "HEAD")[0] }
+
+func reviewRunCommand() *cobra.Command {
+	var again, merge bool
+	cmd := &cobra.Command{
+		Use:   "run [REV]",
+		Short: "Run the command reviewers that a commit needs, in parallel",
+		Long:  "Exits with 0 if they approve, 3 if one requests changes, and 4 if one fails.",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: withReviews(func(cmd *cobra.Command, r *review.Reviews, args []string) error {
+			line, err := r.Line(cmd.Context(), revisionIn(args))
+			if err != nil {
+				return err
+			}
+			line.ToDefault = merge
+			if err := line.Run(cmd.Context(), again); err != nil {
+				return err
+			}
+			standings, err := line.Standings(line.Needs())
+			if err != nil {
+				return err
+			}
+			// Subagents are listed, but they are not this command's to run.
+			if code := printStandings(cmd, line, standings); code != exitFailed {
+				return exitWith(code)
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&again, "again", false, "also run those that have given their verdict")
+	cmd.Flags().BoolVar(&merge, "merge", false, "review it as a commit for the default branch")
+	return cmd
+}
+
+func reviewWaitCommand() *cobra.Command {
+	var timeout time.Duration
+	cmd := &cobra.Command{
+		Use:   "wait",
+		Short: "Wait for the reviews of HEAD",
+		Long:  "Exits with 0 if all approve, 3 if changes are requested, 4 if a reviewer failed or died, and 1 on timeout.",
+		Args:  cobra.NoArgs,
+		RunE: withReviews(func(cmd *cobra.Command, r *review.Reviews, _ []string) error {
+			deadline := time.Now().Add(timeout)
+			// A first short wait, so that nobody sits out the timeout for a review that was never started.
+			line, standings, err := r.Wait(cmd.Context(), time.Now().Add(min(timeout, 2*time.Second)))
+			if err == nil && !review.Settled(standings) && time.Now().Before(deadline) {
+				for _, s := range standings {
+					if s.Activity == review.Idle && s.Verdict().Result == "" {
+						fmt.Fprintf(cmd.ErrOrStderr(), "Waiting, since %s. If nothing else starts it: %s\n", s, line.Remedy(s))
+					}
+				}
+				line, standings, err = r.Wait(cmd.Context(), deadline)
+			}
+			if err != nil {
+				return err
+			}
+			code := printStandings(cmd, line, standings)
+			if code == exitFailed {
+				fmt.Fprintf(cmd.ErrOrStderr(), "treemark: timed out after %v\n", timeout)
+			}
+			return exitWith(code)
+		}),
+	}
+	cmd.Flags().DurationVar(&timeout, "timeout", 20*time.Minute, "give up after this long")
+	return cmd
+}
+
+// printStandings prints each review, with its report unless it approves, and returns the exit code.
+func printStandings(cmd *cobra.Command, line *review.Line, standings []review.Standing) int {
+	const tooManyRequests = 5
+	out := cmd.OutOrStdout()
+	if len(standings) == 0 {
+		fmt.Fprintf(out, "No reviewer has anything to review in %s.\n", git.Short(line.Tip.ID))
+	}
+	var requested, failed bool
+	var remedies []string
+	for _, s := range standings {
+		fmt.Fprintln(out, s)
+		verdict := s.Verdict()
+		if verdict.Result.Satisfies() {
+			continue
+		}
+		fmt.Fprint(out, review.Indent(verdict.Report, "  "))
+		requested, failed = requested || verdict.Result.Objects(), failed || s.Failed()
+		if !verdict.Result.Objects() {
+			remedies = append(remedies, line.Remedy(s))
+		}
+	}
+	if requested {
+		if count := line.Requests(cmd.Context()); count >= tooManyRequests {
+			fmt.Fprintf(out, "Changes have been requested %d times on this branch. Consider revisiting the plan before another fix.\n", count)
+		}
+		fmt.Fprintln(out, "Commit the changes, and have that commit reviewed.")
+		return exitChangesRequested
+	}
+	printRemedies(out, remedies)
+	switch {
+	case failed:
+		return exitReviewerFailed
+	case len(remedies) > 0:
+		return exitFailed
+	}
+	return 0
+}
+
+func printRemedies(out io.Writer, remedies []string) {
+	printed := map[string]bool{}
+	for i, remedy := range remedies {
+		if i == 0 {
+			fmt.Fprintln(out, "Next:")
+		}
+		if !printed[remedy] {
+			fmt.Fprintln(out, " ", remedy)
+		}
+		printed[remedy] = true
+	}
+}
+
+func reviewSkipCommand() *cobra.Command {
+	var revision string
+	cmd := &cobra.Command{
+		Use:     "skip NAME REASON",
+		Short:   "Satisfy one reviewer for one commit, on the record",
+		Long:    "The reason is shown when the commit is pushed.",
+		Example: "  treemark review skip security 'the service is down, and this only renames a test'",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: withReviews(func(cmd *cobra.Command, r *review.Reviews, args []string) error {
+			commit, err := r.Engine.Repo.Commit(cmd.Context(), revision)
+			if err == nil {
+				err = r.Skip(commit.ID, args[0], strings.Join(args[1:], " "))
+			}
+			if err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "Skipped %s for %s.\n", args[0], git.Short(commit.ID))
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringVar(&revision, "commit", "HEAD", "skip it for the commit `REV`")
+	return cmd
+}
+
+func reviewPromptCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "prompt NAME [REV]",
+		Short: "Print what a reviewer is given: its prompt and the change",
+		Args:  cobra.RangeArgs(1, 2),
+		RunE: withReviews(func(cmd *cobra.Command, r *review.Reviews, args []string) error {
+			line, err := r.Line(cmd.Context(), revisionIn(args[1:]))
+			if err != nil {
+				return err
+			}
+			brief, err := line.BriefFor(cmd.Context(), args[0])
+			fmt.Fprint(cmd.OutOrStdout(), brief.Text)
+			return err
+		}),
+	}
+}
+
+func reviewLogCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "log",
+		Short: "Print every decision, including why a report earned no marker",
+		Args:  cobra.NoArgs,
+		RunE: withReviews(func(cmd *cobra.Command, r *review.Reviews, _ []string) error {
+			text, err := os.ReadFile(r.LogFile())
+			if os.IsNotExist(err) {
+				text, err = []byte("Nothing has been reviewed yet.\n"), nil
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%s", text)
+			return err
+		}),
+	}
+}
+
+func reviewHooks() githooks.Extension {
+	return githooks.Extension{PrePush: gatePush, PostCommit: startReviews}
+}
+
+func startReviews(ctx context.Context, hook *githooks.Hook) error {
+	reviews, err := review.Open(hook.Engine)
+	if errors.Is(err, review.ErrOff) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	started, err := reviews.AfterCommit(ctx)
+	if started {
+		fmt.Fprintln(hook.Stdout, "treemark: reviewing in the background. For the verdicts, run: treemark review wait")
+	}
+	return err
+}
+
+// gatePush shows the skips to whoever pushes, and with gate = "everyone" holds them to the reviews.
+func gatePush(ctx context.Context, hook *githooks.Hook, push *githooks.Push) error {
+	reviews, err := review.Open(hook.Engine)
+	if errors.Is(err, review.ErrOff) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var publications []review.Publication
+	for _, update := range push.Updates {
+		publications = append(publications, review.Publication{Ref: update.Ref, Commit: update.Commit})
+	}
+	decision, err := reviews.Gate(ctx, push.Remote, publications)
+	for _, skip := range decision.Skips {
+		fmt.Fprintln(hook.Stdout, "treemark:", skip)
+	}
+	if err != nil || reviews.Config.Review.Gate != config.GateEveryone {
+		return err
+	}
+	if reviews.LogPush("pre-push", decision); len(decision.Missing) > 0 {
+		return engine.Refusal(decision.Reason() + "\n" + decision.Remedy())
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+package review
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/git"
+)
+
+// plansDir holds the plans that agents work from.
+const plansDir = ".plans/"
+
+// A Commit is one commit of a line, with each reviewer's standing verdict.
+type Commit struct {
+	git.Step
+	Kind     string
+	Verdicts map[string]Verdict
+
+	// untouched holds the classes that it is known to leave alone.
+	untouched map[string]bool
+}
+
+// A Line is the commits up to a tip that the default branch lacks, newest first.
+type Line struct {
+	*Reviews
+	Tip     git.Commit
+	Commits []*Commit
+	// ToDefault means that they are about to be put on the default branch, and so are of kind merge too.
+	ToDefault bool
+
+	// base is the ref that has all that came before them, or "" if they are the whole history.
+	base string
+}
+
+// Line returns the line that ends at a revision, measured against the usual remote.
+func (r *Reviews) Line(ctx context.Context, revision string) (*Line, error) {
+	tip, err := r.Engine.Repo.Commit(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	trunk, err := r.Engine.Repo.Trunk(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	return r.lineTo(ctx, tip, trunk)
+}
+
+func (r *Reviews) lineTo(ctx context.Context, tip git.Commit, trunk git.Trunk) (*Line, error) {
+	repo := r.Engine.Repo
+	line := &Line{Reviews: r, Tip: tip, base: trunk.Remote}
+	var offTrunk []string
+	var err error
+	if trunk.Local != "" {
+		if offTrunk, err = repo.Beyond(ctx, trunk.Local, []string{tip.ID}); err != nil {
+			return nil, err
+		}
+		// With no remote's to go by, a branch is measured against the local default branch.
+		if line.base == "" && len(offTrunk) > 0 {
+			line.base = trunk.Local
+		}
+		slices.Sort(offTrunk)
+	}
+	steps, err := repo.FirstParents(ctx, tip.ID, line.base)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range steps {
+		commit := &Commit{Step: step, Kind: config.KindCode}
+		if _, off := slices.BinarySearch(offTrunk, step.ID); trunk.Local != "" && !off {
+			commit.Kind = config.KindMerge
+		}
+		if len(step.Changes) > 0 && !slices.ContainsFunc(step.Changes, func(c git.Change) bool { return !strings.HasPrefix(c.Path, plansDir) }) {
+			commit.Kind = config.KindPlan
+		}
+		if commit.Verdicts, err = r.verdicts(step.ID); err != nil {
+			return nil, err
+		}
+		line.Commits = append(line.Commits, commit)
+	}
+	return line, line.classify(ctx)
+}
+
+// classify asks the classifier once for the whole line, and only if a reviewer cares.
+func (l *Line) classify(ctx context.Context) error {
+	if !slices.ContainsFunc(l.Config.ReviewerNames(), func(name string) bool { return l.Config.Reviewers[name].Classes != nil }) {
+		return nil
+	}
+	var changes []git.Change
+	for _, commit := range l.Commits {
+		changes = append(changes, commit.Changes...)
+	}
+	result, err := l.Engine.TreeOf(l.Tip).Classify(ctx, changes)
+	if err != nil {
+		return err
+	}
+	classes := map[string][]string{}
+	for _, path := range result.Paths {
+		classes[path.Path] = append(classes[path.Path], path.Classes...)
+	}
+	for _, commit := range l.Commits {
+		// A class that the tip's own configuration lacks is not listed, and so counts as touched.
+		commit.untouched = map[string]bool{}
+		for class := range result.Classes {
+			commit.untouched[class] = !slices.ContainsFunc(commit.Changes, func(c git.Change) bool { return slices.Contains(classes[c.Path], class) })
+		}
+	}
+	return nil
+}
+
+// A Need is one reviewer's review of one commit.
+type Need struct {
+	Reviewer string
+	Commit   *Commit
+	Kind     string
+}
+
+// Verdict is the standing verdict. Its result is "" if there is none.
+func (n Need) Verdict() Verdict { return n.Commit.Verdicts[n.Reviewer] }
+
+// Applies returns a reviewer's review of a commit, and whether the configuration asks for it.
+func (l *Line) Applies(name string, commit *Commit) (Need, bool) {
+	reviewer, need := l.Config.Reviewers[name], Need{Reviewer: name, Commit: commit, Kind: commit.Kind}
+	takes := func(kind string) bool { return reviewer.Kinds == nil || slices.Contains(reviewer.Kinds, kind) }
+	if l.ToDefault && commit.Kind == config.KindCode && takes(config.KindMerge) {
+		need.Kind = config.KindMerge
+	}
+	touched := reviewer.Classes == nil || slices.ContainsFunc(reviewer.Classes, func(class string) bool { return !commit.untouched[class] })
+	return need, touched && takes(need.Kind)
+}
+
+// Needs returns what a push of the tip depends on: for each reviewer, the newest
+// commit that concerns it. A docs commit thus neither costs a code review, nor hides the lack of one.
+func (l *Line) Needs() (needs []Need) {
+	for _, name := range l.Config.ReviewerNames() {
+		for _, commit := range l.Commits {
+			need, applies := l.Applies(name, commit)
+			if !applies && !need.Verdict().Result.Decided() {
+				continue
+			}
+			if need.Verdict().Result.Objects() {
+				need.Commit = l.Commits[0] // Whatever has come since may be the answer.
+			}
+			needs = append(needs, need)
+			break
+		}
+	}
+	return needs
+}
+
+// Open returns a reviewer's requests up to a commit that no approval or skip has followed, newest first.
+func (l *Line) Open(reviewer string, upTo *Commit) (open []Verdict) {
+	for _, commit := range l.Commits[slices.Index(l.Commits, upTo):] {
+		if v := commit.Verdicts[reviewer]; v.Result.Satisfies() {
+			break
+		} else if v.Result.Objects() {
+			open = append(open, v)
+		}
+	}
+	return open
+}
+
+// since returns the commit from which a review has to look, or "" for the very start.
+func (l *Line) since(ctx context.Context, need Need) (string, error) {
+	older := l.Commits[slices.Index(l.Commits, need.Commit):]
+	// Across a merge, the change since an approval would hold all that others did meanwhile.
+	for i := 1; i < len(older) && len(older[i-1].Parents) == 1; i++ {
+		if older[i].Verdicts[need.Reviewer].Result == Approve {
+			return older[i].ID, nil
+		}
+	}
+	if l.base != "" {
+		return l.Engine.Repo.MergeBase(ctx, l.base, need.Commit.ID)
+	}
+	return append(slices.Clip(need.Commit.Parents), "")[0], nil
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/treemark/treemark/internal/cmdline"
 )
@@ -104,6 +105,12 @@ func (e *event) host() host {
 // beforeTool reports whether the host is asking if a tool may run. Copilot CLI does not name its events.
 func (e *event) beforeTool() bool {
 	return slices.Contains([]string{preToolUse, "preToolUse", "BeforeTool", "beforeShellExecution", ""}, e.Name)
+}
+
+// afterTool reports whether a tool has already run, so that there is nothing left to guard.
+func (e *event) afterTool() bool {
+	name := strings.ToLower(e.Name)
+	return strings.HasPrefix(name, "post") || strings.HasPrefix(name, "after")
 }
 
 func (e *event) runsCommand() bool {

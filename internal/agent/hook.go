@@ -97,7 +97,7 @@ func handle(ctx context.Context, e *event) (reply, error) {
 	case e.Name == subagentStart, e.Name == subagentStop, e.Tool == handBackTool:
 		return onSubagent(ctx, e, repo)
 	}
-	if !e.beforeTool() && !isInstalled(e.Name) && e.runsCommand() {
+	if !e.afterTool() && !isInstalled(e.Name) && e.runsCommand() {
 		return reply{}, fmt.Errorf("the event %q is unknown, so its command was not checked: see docs/agents.md for the events to hook", e.Name)
 	}
 	var r reply
@@ -182,7 +182,7 @@ func onWorktree(ctx context.Context, e *event) (reply, error) {
 		return reply{}, err
 	}
 	done, err := worktree.Remove(ctx, repo, e.WorktreePath)
-	if err == nil {
+	if len(done) > 0 {
 		worktree.CloseSession(ctx, e.WorktreePath)
 	}
 	return reply{forUser: done}, err

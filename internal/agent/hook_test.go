@@ -89,6 +89,7 @@ func TestFaults(t *testing.T) {
 		{"deep JSON", bash + strings.Repeat("[", 100_000) + `"git push"`, handle, 2},
 		{"an unknown event", `{"hook_event_name":"PreCompact"}`, handle, 0},
 		{"an unknown event with a command", `{"hook_event_name":"BeforeBash","tool_name":"Bash","tool_input":{"command":"git push -f"}}`, handle, 1},
+		{"another host's event after a command", `{"hook_event_name":"AfterTool","tool_name":"run_shell_command","tool_input":{"command":"git push"}}`, handle, 0},
 		{"an unknown tool", `{"hook_event_name":"PreToolUse","tool_name":"Read","tool_input":{}}`, handle, 0},
 		{"a panic on a guarded command", bash + `{"command":"git push"}}`, panics, 2},
 		{"a panic on another command", bash + `{"command":"ls"},"cwd":"/home/git"}`, panics, 1},

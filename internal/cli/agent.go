@@ -102,8 +102,10 @@ func removeWorktreeCommand() *cobra.Command {
 			for _, line := range done {
 				fmt.Fprintln(cmd.OutOrStdout(), line)
 			}
-			if err == nil {
+			if len(done) > 0 {
 				worktree.CloseSession(cmd.Context(), args[0])
+			} else if err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "There is no worktree %q.\n", args[0])
 			}
 			return err
 		}),

@@ -95,7 +95,7 @@ func statusCell(s review.Standing, applies bool) string {
 	switch result := s.Verdict().Result; {
 	case s.Activity == review.Running:
 		return "running"
-	case s.Activity == review.Died:
+	case s.Activity == review.Died && !result.Decided():
 		return "died"
 	case result != "":
 		return string(result)

@@ -212,6 +212,8 @@ func (r *reader) output(s scope, statement *syntax.Stmt) string {
 	switch program := c.Program(); {
 	case program == "pwd":
 		return s.dir
+	case program == "which" && len(c.Args) == 2, program == "command" && len(c.Args) == 3 && c.Args[1] == "-v":
+		return Unknown + "/" + c.Args[len(c.Args)-1]
 	case program == "cat" && len(c.Args) == 1 && c.Stdin != "":
 		return c.Stdin
 	case program == "echo":

@@ -83,7 +83,7 @@ func (g *gitCall) worktreeOf(repo *git.Repo) string {
 
 // publications works out what git would send, without asking the remote.
 func (g *gitCall) publications(repo *git.Repo, p push) (publications []review.Publication, err error) {
-	if !cmdline.Known(strings.Join(p.refspecs, "")) {
+	if !cmdline.Known(cmp.Or(strings.Join(p.refspecs, ""), p.remote)) {
 		return nil, errUnknownArgument
 	}
 	branch, err := repo.HeadBranch(g.ctx)

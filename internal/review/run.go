@@ -28,6 +28,8 @@ const (
 	poll      = 100 * time.Millisecond
 )
 
+var errTooLong = errors.New("its report is larger than 16 MiB")
+
 // Run runs, in parallel, the command reviewers that the tip needs and that have
 // not decided yet, or with again all of them.
 func (l *Line) Run(ctx context.Context, again bool) error {
@@ -131,19 +133,19 @@ func (l *Line) execute(ctx context.Context, need Need, brief Brief) (string, err
 	}
 	defer snap.Release()
 
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
 	ctx, cancel := context.WithTimeoutCause(ctx, reviewer.Limit(), fmt.Errorf("it timed out after %v", reviewer.Limit()))
 	defer cancel()
 	var stderr sys.Excerpt
-	report := &bounded{overflow: stop}
+	report := &bounded{overflow: cancel}
 	args := line.Command(nil)
 	cmd := sys.Command(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = snap.Dir, strings.NewReader(brief.Text), report, &stderr
 	cmd.Env = append(e.Host.Env(), "PWD="+snap.Dir, SkipVariable+"=1", "TREEMARK_REVIEWER="+need.Reviewer,
 		"TREEMARK_REVIEW_COMMIT="+need.Commit.ID, "TREEMARK_REVIEW_BASE="+brief.Base, "TREEMARK_REVIEW_KIND="+need.Kind)
 	snap.Lock.Share(cmd)
-	if err = sys.Run(cmd); ctx.Err() != nil {
+	if err = sys.Run(cmd); report.text.Len() > maxReport {
+		return "", errTooLong
+	} else if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	} else if err != nil {
 		err = fmt.Errorf("its command failed: %w", err)
@@ -157,12 +159,12 @@ func (l *Line) execute(ctx context.Context, need Need, brief Brief) (string, err
 // bounded keeps a report whole, and stops a reviewer whose output does not end.
 type bounded struct {
 	text     bytes.Buffer
-	overflow context.CancelCauseFunc
+	overflow context.CancelFunc
 }
 
 func (b *bounded) Write(data []byte) (int, error) {
 	if b.text.Len() > maxReport {
-		b.overflow(errors.New("its report is larger than 16 MiB"))
+		b.overflow()
 		return len(data), nil
 	}
 	return b.text.Write(data)

@@ -115,7 +115,8 @@ func copyIncluded(ctx context.Context, repo *git.Repo, to string) error {
 
 // Remove removes a worktree, given by its name or its absolute path, and then
 // its branch if that is an agent's and holds nothing of its own. It returns a
-// line for each thing that it did or left. Call [CloseSession] last.
+// line for each thing that it did or left, and none if there was no such
+// worktree. If there was, call [CloseSession] last.
 func Remove(ctx context.Context, repo *git.Repo, nameOrPath string) (done []string, err error) {
 	worktrees, err := repo.AllWorktrees(ctx)
 	if err != nil {
@@ -132,7 +133,7 @@ func Remove(ctx context.Context, repo *git.Repo, nameOrPath string) (done []stri
 		if _, absent := os.Lstat(path); absent == nil {
 			return nil, fmt.Errorf("%s is not a worktree of this repository, so it is left alone: see `git worktree list`", shell.Plain(path))
 		}
-		return []string{"There is no worktree at " + shell.Plain(path)}, nil
+		return nil, nil
 	}
 	if _, absent := os.Lstat(path); absent == nil && i > 0 {
 		if lost, err := wouldLose(ctx, worktrees[0], worktrees[i]); err != nil {

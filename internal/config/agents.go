@@ -22,7 +22,7 @@ type Agents struct {
 // Agent is the [agent] table.
 type Agent struct {
 	// Rules sets rules of the command guard, by id, to "block", "warn" or "off".
-	Rules map[string]Level `toml:"rules"`
+	Rules map[string]string `toml:"rules"`
 	// PullRequestReminder is shown when an agent creates or merges a pull request.
 	PullRequestReminder string `toml:"pull_request_reminder"`
 	// Format applies the fixers to each file that an agent edits. The default is true.
@@ -91,7 +91,7 @@ func GuardRules() []GuardRule {
 // Level returns what is done about a rule.
 func (a Agent) Level(rule GuardRule) Level {
 	if level, ok := a.Rules[string(rule)]; ok {
-		return level
+		return Level(level)
 	}
 	if rule == GuardAmend || rule == GuardPRNeedsCI {
 		return Off
@@ -135,7 +135,7 @@ func (a Agent) validate(p place) {
 			known = append(known, string(rule))
 		}
 		p.at("rules", id).oneOf(id, known...)
-		p.at("rules", id).oneOf(string(a.Rules[id]), string(Block), string(Warn), string(Off))
+		p.at("rules", id).oneOf(a.Rules[id], string(Block), string(Warn), string(Off))
 	}
 	if a.OnStop != "" {
 		p.at("on_stop").oneOf(a.OnStop, StopRemind, StopVerify, StopOff)

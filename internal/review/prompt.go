@@ -21,7 +21,7 @@ type Brief struct {
 
 // BriefFor returns a reviewer's brief for the tip.
 func (l *Line) BriefFor(ctx context.Context, reviewer string) (Brief, error) {
-	if _, err := l.reviewer(reviewer); err != nil {
+	if err := l.requireReviewer(reviewer); err != nil {
 		return Brief{}, err
 	}
 	if len(l.Commits) == 0 {

@@ -49,10 +49,9 @@ func Open(e *engine.Engine) (*Reviews, error) {
 	return &Reviews{Engine: e, Config: cfg, dir: filepath.Join(engine.StateDir(e.Repo), "reviews")}, nil
 }
 
-func (r *Reviews) reviewer(name string) (config.Reviewer, error) {
-	reviewer, ok := r.Config.Reviewers[name]
-	if !ok {
-		return reviewer, fmt.Errorf("%q is not a reviewer: use one of %s", name, strings.Join(r.Config.ReviewerNames(), ", "))
+func (r *Reviews) requireReviewer(name string) error {
+	if _, ok := r.Config.Reviewers[name]; !ok {
+		return fmt.Errorf("%q is not a reviewer: use one of %s", name, strings.Join(r.Config.ReviewerNames(), ", "))
 	}
-	return reviewer, nil
+	return nil
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/treemark/treemark/internal/sys"
 )
 
-// SkipVariable, if set, keeps post-commit from starting the reviewers.
+// SkipVariable names the variable that keeps post-commit from starting the reviewers.
 const SkipVariable = "TREEMARK_SKIP_REVIEW"
 
 const (

@@ -166,7 +166,7 @@ func (r *Reviews) log(commit, who, decision string) {
 
 // Skip satisfies a reviewer for one commit, on the record.
 func (r *Reviews) Skip(commit, reviewer, reason string) error {
-	if _, err := r.reviewer(reviewer); err != nil {
+	if err := r.requireReviewer(reviewer); err != nil {
 		return err
 	}
 	if reason = strings.TrimSpace(reason); reason == "" {

@@ -67,7 +67,7 @@ func (s Subagent) Begin(ctx context.Context) (string, error) {
 // HandBack keeps the report that a running reviewer returns through a tool.
 func (s Subagent) HandBack(report string) error {
 	if _, err := os.Stat(s.notes); err != nil && s.Reviewer == "" {
-		return nil //nolint:nilerr // It is some other subagent.
+		return nil // It is some other subagent.
 	}
 	return errors.Join(os.MkdirAll(filepath.Dir(s.notes), 0o777), os.WriteFile(s.notes+".report", []byte(report), 0o600))
 }

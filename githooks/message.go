@@ -1,7 +1,6 @@
 package githooks
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -33,7 +32,8 @@ func (h *Hook) flagSubjectRule(cfg *config.Config) error {
 // mayLintSubject also looks on disk, for a hook manager that calls commit-msg alone.
 func (h *Hook) mayLintSubject() bool {
 	onDisk, _ := os.ReadFile(filepath.Join(h.Engine.Repo.Root, config.FileName))
-	return bytes.Contains(onDisk, []byte("conventional")) || present(h.subjectFlag())
+	cfg, err := config.Parse(string(onDisk))
+	return err != nil || cfg.Commit.Conventional || present(h.subjectFlag())
 }
 
 // commitMsg lints the subject, if the tree that is being committed asks for that.

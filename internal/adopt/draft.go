@@ -146,6 +146,7 @@ func (d *draft) String() string {
 # Secrets and conflict markers are refused by default. There is also:
 # [commit]
 # protected = ["main"]
+# conventional = true
 # changelog = "CHANGELOG.md"
 `
 }

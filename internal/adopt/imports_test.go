@@ -30,6 +30,7 @@ func TestLefthook(t *testing.T) {
 		`{root: web/, glob: "*.js", group: {jobs: [{run: "a {all_files}"}]}}`: "dir = \"web\"\nfiles = [\"web/**/*.js\"]",
 		`{name: 检查 一, run: "echo ${HOME}", glob: "*.go", skip: [merge]}`:      "[checks.\"检查-一\"] # from f\nrun = \"echo ${HOME}\"\n\n",
 		`{run: "a {files}", files: git diff}`:                                 "pre-commit a {files}: it uses the template {files}",
+		`{run: "a {all_files}", glob: ["{*.a,*.b}", "**.c", "**/*.d"]}`:       `["**/{*.a,*.b}", "**/*.c", "**/*.d"]`,
 		`{run: npx lint-staged}`:                                              "it uses lint-staged",
 		`{run: a, only: [{ref: main}]}`:                                       "only at certain times",
 		`{run: a, skip: true}`:                                                "it is skipped",

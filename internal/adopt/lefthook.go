@@ -177,8 +177,8 @@ func (scope lefthookScope) translate(patterns []string) (globs []string) {
 	for _, pattern := range patterns {
 		var parts []string
 		for part := range strings.SplitSeq(pattern, "/") {
-			if !scope.doublestar && part != "**" && strings.HasPrefix(part, "*") {
-				part = "*" + strings.TrimLeft(part, "*")
+			if !scope.doublestar && part != "**" && strings.HasPrefix(strings.TrimPrefix(part, "{"), "*") {
+				part = strings.Replace(part, "**.", "*.", 1)
 				if len(parts) == 0 || parts[len(parts)-1] != "**" {
 					parts = append(parts, "**")
 				}

@@ -1,7 +1,7 @@
 // Package adopt is `treemark init`. It writes a first treemark.toml from what a
 // repository already uses, installs the hooks, and adds the optional files.
 //
-// treemark.toml is the user's from then on, and is never written again.
+// treemark.toml is the user's from then on. Only --review adds to it.
 package adopt
 
 import (
@@ -14,11 +14,12 @@ import (
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/github"
 	"github.com/treemark/treemark/internal/plaintext"
+	"github.com/treemark/treemark/internal/review"
 	"github.com/treemark/treemark/internal/scaffold"
 )
 
 // Options says what to add beside treemark.toml and the hooks.
-type Options struct{ Mage, GitHub, Agents bool }
+type Options struct{ Mage, GitHub, Agents, Review bool }
 
 // A project is the repository being adopted, as `git add -A` would stage it.
 type project struct {
@@ -47,6 +48,7 @@ func Init(ctx context.Context, e *engine.Engine, editor *scaffold.Editor, option
 		{options.Mage, p.addMage},
 		{options.GitHub, func() error { return github.Install(ctx, e.Repo, editor) }},
 		{options.Agents, func() error { return agent.Install(ctx, e.Repo, editor) }},
+		{options.Review, func() error { return review.WriteStarters(editor) }},
 	} {
 		if step.wanted {
 			if err := step.do(); err != nil {

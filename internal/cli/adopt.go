@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -41,8 +42,12 @@ func initCommand() *cobra.Command {
 	flags.BoolVar(&options.Mage, "mage", false, "add the Mage targets")
 	flags.BoolVar(&options.GitHub, "github", false, "add the GitHub Actions workflow")
 	flags.BoolVar(&options.Agents, "agents", false, "add the hooks for coding agents")
+	flags.BoolVar(&options.Review, "review", false, "with --agents, add the starter files for reviews")
 	flags.BoolVar(&dryRun, "dry-run", false, "show the diff, and write nothing")
 	cmd.RunE = withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		if options.Review && !options.Agents {
+			return errors.New("--review is part of the setup for agents: run `treemark init --agents --review`")
+		}
 		e.Store.ReadOnly = true
 		editor := scaffold.NewEditor(afero.NewOsFs(), e.Repo.Root, dryRun)
 		err := adopt.Init(cmd.Context(), e, editor, options)
@@ -65,8 +70,20 @@ func initCommand() *cobra.Command {
 	return cmd
 }
 
+// byFile makes one change of the several that steps made to a file.
+func byFile(changes []scaffold.Change) (merged []scaffold.Change) {
+	for _, change := range changes {
+		if i := slices.IndexFunc(merged, func(c scaffold.Change) bool { return c.Path == change.Path }); i >= 0 {
+			merged[i].After = change.After
+		} else {
+			merged = append(merged, change)
+		}
+	}
+	return merged
+}
+
 func printChanges(out io.Writer, e *engine.Engine, editor *scaffold.Editor) {
-	for _, change := range editor.Changes {
+	for _, change := range byFile(editor.Changes) {
 		fromRoot, _ := filepath.Rel(e.Repo.Root, change.Path)
 		switch name := filepath.ToSlash(fromRoot); {
 		case editor.DryRun && change.Before == "":
@@ -84,9 +101,9 @@ func printChanges(out io.Writer, e *engine.Engine, editor *scaffold.Editor) {
 // toCommit returns the changed files that git would add, as words for a command.
 func toCommit(ctx context.Context, e *engine.Engine, editor *scaffold.Editor) (words []string) {
 	var files []string
-	for _, change := range editor.Changes {
+	for _, change := range byFile(editor.Changes) {
 		file, _ := filepath.Rel(e.Repo.Root, change.Path)
-		if filepath.IsLocal(file) && !strings.HasPrefix(change.Path, e.Repo.CommonDir+string(filepath.Separator)) && !slices.Contains(files, filepath.ToSlash(file)) {
+		if filepath.IsLocal(file) && !strings.HasPrefix(change.Path, e.Repo.CommonDir+string(filepath.Separator)) {
 			files = append(files, filepath.ToSlash(file))
 		}
 	}

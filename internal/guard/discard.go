@@ -226,6 +226,8 @@ func (g *gitCall) checkout() {
 	switch {
 	case g.name == "switch", o.Has("b", "B", "orphan", "detach", "track"):
 		source, pathspecs = first, nil
+	case o.Dashes < 0 && o.Has("force") && !cmdline.Known(first): // As a branch, it would take the index too.
+		source, pathspecs = first, nil
 	case o.Dashes > 0:
 		source, pathspecs = first, o.Operands[o.Dashes:]
 	case o.Dashes < 0 && len(o.Operands) > 0 && g.isRevision(first, len(o.Operands) == 1):

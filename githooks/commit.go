@@ -17,7 +17,7 @@ func (h *Hook) preCommit(ctx context.Context) error {
 	// A merge without conflicts adds no line of its own, and pre-push sees those that it brings in.
 	var scan *commitrules.Scan
 	if h.Name != "pre-merge-commit" {
-		scan = commitrules.ScanStaged(ctx, h.Engine.Repo)
+		scan = commitrules.ScanStaged(ctx, h.Engine)
 	}
 	tree, err := h.Engine.StagedTree(ctx)
 	if err != nil {
@@ -33,7 +33,7 @@ func (h *Hook) preCommit(ctx context.Context) error {
 	}
 	// These go first, since a failing check could print the secret.
 	if scan != nil {
-		if err := errors.Join(scan.Verdict(cfg.Commit), commitrules.StagedLines(ctx, tree, h.Stdout)); err != nil {
+		if err := errors.Join(scan.Verdict(cfg.Commit), commitrules.StagedLines(ctx, tree, h.Output)); err != nil {
 			return err
 		}
 	}

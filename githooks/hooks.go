@@ -24,8 +24,7 @@ type Hook struct {
 	Name   string
 	Args   []string
 	Stdin  io.Reader
-	Stdout io.Writer
-	Stderr io.Writer
+	Output io.Writer
 	Engine *engine.Engine
 	Extension
 }
@@ -80,7 +79,7 @@ func (h *Hook) Run(ctx context.Context) error {
 
 // judge runs a request and reports on it, in one line if markers answered it.
 func (h *Hook) judge(ctx context.Context, tree *engine.Tree, req engine.Request) error {
-	printer := report.New(h.Stdout, h.Stderr)
+	printer := report.New(h.Output, h.Output)
 	defer printer.Close()
 	req.Progress, req.AcceptRemote = printer, true
 	outcome, err := tree.Run(ctx, req)
@@ -101,6 +100,6 @@ func (h *Hook) judge(ctx context.Context, tree *engine.Tree, req engine.Request)
 
 func (h *Hook) sayMarked(o *engine.Outcome) {
 	if len(o.Checks) > 0 {
-		fmt.Fprintf(h.Stdout, "treemark: %s passed %s %s%s\n", o.Subject, o.Tier, engine.Ago(o.Marked), report.Where(o.Remote))
+		fmt.Fprintf(h.Output, "treemark: %s passed %s %s%s\n", o.Subject, o.Tier, engine.Ago(o.Marked), report.Where(o.Remote))
 	}
 }

@@ -2,7 +2,6 @@ package githooks
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -18,9 +17,6 @@ import (
 	"github.com/treemark/treemark/internal/shell"
 	"github.com/treemark/treemark/internal/sys"
 )
-
-//go:embed shim.sh
-var shim string
 
 // previousSetting holds core.hooksPath as it was before --hooks-path, "" if unset.
 const previousSetting = "treemark.previoushookspath"
@@ -144,7 +140,7 @@ func checkRoom(path string) error {
 }
 
 func installShim(editor *scaffold.Editor, path string) error {
-	text := strings.ReplaceAll(shim, "HOOK", filepath.Base(path))
+	text := shimFor(filepath.Base(path))
 	if ours, _ := IsShim(path); !ours && present(path) {
 		editor.Notes = append(editor.Notes, fmt.Sprintf("the existing %s hook is kept as %[1]s%s, and still runs", filepath.Base(path), keptSuffix))
 		if editor.DryRun {

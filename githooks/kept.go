@@ -27,7 +27,7 @@ func (h *Hook) runKept(ctx context.Context, stdin io.Reader) error {
 	args := slices.Concat(keptCommand(shim), h.Args)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Env = append(os.Environ(), "TREEMARK_SHIM=")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, h.Stdout, h.Stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, h.Output, h.Output
 	err := cmd.Run()
 	if _, failed := errors.AsType[*exec.ExitError](err); failed && ctx.Err() == nil {
 		return engine.Refusal(fmt.Sprintf("the hook %s failed (%v): correct what it reports, then try again", shim+keptSuffix, err))

@@ -18,8 +18,10 @@ import (
 // worktree wants conventional subjects. Most do not, and commit-msg can then
 // finish without running git.
 func (h *Hook) subjectFlag() string {
-	return filepath.Join(h.Engine.Repo.GitDir, "treemark-conventional")
+	return filepath.Join(h.Engine.Repo.GitDir, subjectFlagName)
 }
+
+const subjectFlagName = "treemark-conventional"
 
 func (h *Hook) flagSubjectRule(cfg *config.Config) error {
 	if cfg.Commit.Conventional {
@@ -31,8 +33,7 @@ func (h *Hook) flagSubjectRule(cfg *config.Config) error {
 
 // mayLintSubject also looks on disk, for a hook manager that calls commit-msg alone.
 func (h *Hook) mayLintSubject() bool {
-	onDisk, _ := os.ReadFile(filepath.Join(h.Engine.Repo.Root, config.FileName))
-	cfg, err := config.Parse(string(onDisk))
+	cfg, err := config.OnDisk(h.Engine.Repo.Root)
 	return err != nil || cfg.Commit.Conventional || present(h.subjectFlag())
 }
 

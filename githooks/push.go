@@ -58,15 +58,11 @@ func parseUpdates(input string) (updates []Update, err error) {
 	return updates, nil
 }
 
-func (h *Hook) readPush(ctx context.Context, input string) (*Push, error) {
-	updates, err := parseUpdates(input)
-	if err != nil {
-		return nil, err
-	}
-	push := &Push{}
-	if len(h.Args) > 0 {
-		push.Remote = h.Args[0]
-	}
+// remote is the name or URL that git gives pre-push first.
+func (h *Hook) remote() string { return append(slices.Clip(h.Args), "")[0] }
+
+func (h *Hook) readPush(ctx context.Context, updates []Update) (*Push, error) {
+	push := &Push{Remote: h.remote()}
 	push.DefaultBranch = sync.OnceValues(func() (string, error) { return h.Engine.Repo.DefaultBranch(ctx, push.Remote) })
 	objects := make([]string, len(updates))
 	for i, update := range updates {
@@ -82,7 +78,7 @@ func (h *Hook) readPush(ctx context.Context, input string) (*Push, error) {
 			if _, err := h.Engine.Repo.Output(ctx, "cat-file", "-e", update.object); err != nil || update.Commit.ID != "" {
 				return nil, fmt.Errorf("git cannot read %s, which is pushed to %s: run `git fsck`", git.Short(update.object), shell.Plain(update.Ref))
 			}
-			fmt.Fprintf(h.Stdout, "treemark: %s is not a commit, so there is nothing to verify\n", shell.Plain(update.Ref))
+			fmt.Fprintf(h.Output, "treemark: %s is not a commit, so there is nothing to verify\n", shell.Plain(update.Ref))
 			continue
 		}
 		if trees[update.Commit.ID] == nil {
@@ -124,11 +120,21 @@ const idleConnection = time.Minute
 
 func (h *Hook) prePush(ctx context.Context, input string) error {
 	start := time.Now()
-	push, err := h.readPush(ctx, input)
+	updates, err := parseUpdates(input)
+	if err != nil || len(updates) == 0 {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	scan, err := h.scanSent(ctx, updates, updates)
+	if err != nil {
+		return err
+	}
+	push, err := h.readPush(ctx, updates)
 	if err != nil || len(push.Updates) == 0 {
 		return err
 	}
-	if err := h.pushRules(ctx, push); err != nil {
+	if err := h.pushRules(ctx, push, scan); err != nil {
 		return err
 	}
 	if h.PrePush != nil {
@@ -149,7 +155,7 @@ func (h *Hook) prePush(ctx context.Context, input string) error {
 		return err
 	}
 	if time.Since(start) > idleConnection {
-		fmt.Fprintln(h.Stdout, "treemark: if the server has hung up meanwhile, push again: the pass is recorded, so it will be instant")
+		fmt.Fprintln(h.Output, "treemark: if the server has hung up meanwhile, push again: the pass is recorded, so it will be instant")
 	}
 	return nil
 }
@@ -190,7 +196,7 @@ func (h *Hook) judgeUpdate(ctx context.Context, push *Push, update Update) error
 		if cfg.Hooks.PrePush == config.PrePushRequire && !engine.InCI() && slices.ContainsFunc(marked.Checks, unmarked) {
 			return engine.Refusal(fmt.Sprintf("%s, and has not passed it here. Run this, then push again:\n  %s", why, marked.Rerun))
 		}
-		fmt.Fprintln(h.Stdout, "treemark:", why)
+		fmt.Fprintln(h.Output, "treemark:", why)
 	}
 	req.Mode = engine.RunChecks
 	return h.judge(ctx, tree, req)

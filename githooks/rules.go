@@ -12,23 +12,37 @@ import (
 	"github.com/treemark/treemark/internal/shell"
 )
 
-// pushRules applies the commit rules to what a push sends. Each commit is held
-// to the configuration of the tip that sends it.
-func (h *Hook) pushRules(ctx context.Context, push *Push) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	remote, err := h.remoteName(ctx, push)
-	if err != nil {
-		return err
+// scanSent starts a search of the commits that some of a push's updates send.
+func (h *Hook) scanSent(ctx context.Context, some, all []Update) (_ *commitrules.Scan, err error) {
+	remote := h.remote()
+	// Git gives the URL twice for a push that names no remote.
+	if len(h.Args) < 2 || h.Args[0] == h.Args[1] {
+		if remote, err = h.Engine.Repo.RemoteNamed(ctx, remote); err != nil {
+			return nil, err
+		}
 	}
-	// Tips that agree on what to refuse share one scan, however many they are.
+	var tips, has []string
+	for _, update := range some {
+		tips = append(tips, update.object)
+	}
+	for _, update := range all {
+		if update.Old != "" {
+			has = append(has, update.Old)
+		}
+	}
+	return commitrules.ScanSent(ctx, h.Engine.Repo, tips, has, remote), nil
+}
+
+// pushRules applies the commit rules to what a push sends. Each commit is held
+// to the configuration of the tip that sends it. The scan of all the tips,
+// which is under way, serves unless they disagree on what to refuse.
+func (h *Hook) pushRules(ctx context.Context, push *Push, scan *commitrules.Scan) (err error) {
 	type group struct {
 		settings config.Commit
-		tips     []string
+		updates  []Update
 	}
 	var groups []*group
 	bySettings := map[string]*group{}
-	var has []string
 	var faults []error
 	judged := map[*engine.Tree]bool{}
 	for _, update := range push.Updates {
@@ -41,28 +55,21 @@ func (h *Hook) pushRules(ctx context.Context, push *Push) error {
 			bySettings[key] = &group{settings: cfg.Commit}
 			groups = append(groups, bySettings[key])
 		}
-		bySettings[key].tips = append(bySettings[key].tips, update.Commit.ID)
-		if update.Old != "" {
-			has = append(has, update.Old)
-		}
+		bySettings[key].updates = append(bySettings[key].updates, update)
 		if strings.HasPrefix(update.Ref, "refs/heads/") && !judged[update.Tree] {
 			judged[update.Tree] = true
 			faults = append(faults, h.branchRules(ctx, push, update, cfg))
 		}
 	}
 	for _, g := range groups {
-		faults = append(faults, commitrules.ScanSent(ctx, h.Engine.Repo, g.tips, has, remote).Verdict(g.settings))
+		if len(groups) > 1 {
+			if scan, err = h.scanSent(ctx, g.updates, push.Updates); err != nil {
+				return err
+			}
+		}
+		faults = append(faults, scan.Verdict(g.settings))
 	}
 	return errors.Join(faults...)
-}
-
-// remoteName returns the remote whose tracking refs say what it has, or "".
-func (h *Hook) remoteName(ctx context.Context, push *Push) (string, error) {
-	// Git gives the URL twice for a push that names no remote.
-	if len(h.Args) > 1 && h.Args[0] != h.Args[1] {
-		return push.Remote, nil
-	}
-	return h.Engine.Repo.RemoteNamed(ctx, push.Remote)
 }
 
 // branchRules judges a branch as a whole, so a later commit can put it right.
@@ -84,7 +91,7 @@ func (h *Hook) branchRules(ctx context.Context, push *Push, update Update, cfg *
 		}
 		base = known[0].ID
 	}
-	added := commitrules.AddedLines(ctx, tree, base, h.Stdout)
+	added := commitrules.AddedLines(ctx, tree, base, h.Output)
 	if cfg.Commit.Changelog == "" {
 		return added
 	}
@@ -93,7 +100,7 @@ func (h *Hook) branchRules(ctx context.Context, push *Push, update Update, cfg *
 		return err
 	}
 	if change.Doubt != "" {
-		fmt.Fprintf(h.Stdout, "treemark: %s was not held to the changelog rule, since %s\n", tree.Subject, change.Doubt)
+		fmt.Fprintf(h.Output, "treemark: %s was not held to the changelog rule, since %s\n", tree.Subject, change.Doubt)
 	}
 	if err := commitrules.Changelog(cfg, change); err != nil {
 		return errors.Join(added, fmt.Errorf("%s: %w", tree.Subject, err))

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Written by `treemark install` [treemark checksum]. It also calls
 # HOOK.before-treemark, if there is one. `treemark uninstall` undoes it.
+IDLE
 export TREEMARK_SHIM="$0"
 [ -x "${0%/*}/../treemark/bin/treemark" ] && exec "${0%/*}/../treemark/bin/treemark" hook HOOK "$@"
 command -v treemark >/dev/null && exec treemark hook HOOK "$@"

@@ -9,7 +9,7 @@ import (
 
 // hooks times the installed hooks and `treemark ci` when a marker covers the tree.
 func hooks(b *bench) {
-	header("Files", "pre-commit", "lefthook", "prek", "Faster by", "pre-push", "`git commit`", "with lefthook", "`ci`", "turbo", "Faster by", "Memory")
+	header("Files", "pre-commit", "lefthook", "prek", "Faster by", "On another HEAD", "pre-push", "`git commit`", "with lefthook", "`ci`", "turbo", "Faster by", "Memory")
 	for _, files := range []int{100, 1000, 15_000} {
 		hooksRow(b, files)
 	}
@@ -62,6 +62,9 @@ func hooksRow(b *bench, files int) {
 		commit.env = []string{"LEFTHOOK_BIN=" + lefthook}
 		commits = append(commits, race(21, func(int) { r.sh("git reset -q --soft " + base) }, commit)...)
 	}
-	row(fmt.Sprint(files), show(t[0]), show(t[1]), show(t[2]), ratio(min(t[1], t[2]), t[0]), show(t[3]),
+	// The hook itself scans for secrets if HEAD has moved since the tree passed.
+	r.sh("git reset -q --soft " + base + "; git update-ref HEAD $(git commit-tree -m Other HEAD^{tree})")
+	scanning := race(41, nil, all[:3]...)
+	row(fmt.Sprint(files), show(t[0]), show(t[1]), show(t[2]), ratio(min(t[1], t[2]), t[0]), ratio(min(scanning[1], scanning[2]), scanning[0]), show(t[3]),
 		show(commits[0]), show(commits[1]), show(t[4]), show(t[5]), ratio(t[5], t[4]), all[0].memory())
 }

@@ -48,10 +48,10 @@ func main() {
 	dir := must(os.MkdirTemp("", "treemark-bench-"))
 	defer func() { check(sys.RemoveAll(dir)) }()
 	b := &bench{dir: must(filepath.EvalSymlinks(dir))}
-	// It is built as the README says, not tuned for the occasion.
+	// It is built as the README says, unless the caller sets CGO_ENABLED.
 	bin := filepath.Join(b.dir, "bin")
 	build := exec.Command("go", "build", "-o", bin+"/", "./cmd/treemark")
-	build.Stderr = os.Stderr
+	build.Env, build.Stderr = append([]string{"CGO_ENABLED=0"}, os.Environ()...), os.Stderr
 	check(build.Run())
 	b.env = append(must(gittest.Env(filepath.Join(b.dir, "home"))), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
 		"TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1", "DO_NOT_TRACK=1")

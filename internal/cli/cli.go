@@ -10,11 +10,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/treemark/treemark/githooks"
+	"github.com/treemark/treemark/internal/agent"
 	"github.com/treemark/treemark/internal/engine"
 )
 
@@ -34,12 +36,22 @@ func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	root := newRoot()
-	root.SetArgs(append([]string{}, args...)) // Given nil, cobra reads os.Args.
-	root.SetIn(stdin)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
-	err := root.ExecuteContext(ctx)
+	var err error
+	switch {
+	// The hooks run on every commit and every command of an agent's, and take no
+	// flags. Setting up the other commands would be a tenth of their time.
+	case len(args) > 1 && args[0] == "hook" && slices.Contains(githooks.Names(), args[1]):
+		err = runHook(ctx, args[1:], stdin, stderr)
+	case slices.Equal(args, []string{"agent", "hook"}):
+		err = exitWith(agent.Hook(ctx, stdin, stdout, stderr))
+	default:
+		root := newRoot()
+		root.SetArgs(append([]string{}, args...)) // Given nil, cobra reads os.Args.
+		root.SetIn(stdin)
+		root.SetOut(stdout)
+		root.SetErr(stderr)
+		err = root.ExecuteContext(ctx)
+	}
 	if ctx.Err() != nil {
 		fmt.Fprintln(stderr, "treemark: interrupted")
 		return exitInterrupted

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"context"
 	"fmt"
+	"io"
 
 	"github.com/spf13/afero"
 	"github.com/spf13/cobra"
@@ -61,13 +63,20 @@ func hookCommand() *cobra.Command {
 		Example:   `  treemark hook pre-push "$@"   # from another hook manager`,
 		Args:      cobra.MinimumNArgs(1),
 		ValidArgs: githooks.Names(),
-		RunE: withEngine(func(cmd *cobra.Command, e *engine.Engine, args []string) error {
-			// Standard output is git's: programs read what `git push --porcelain` prints there.
-			hook := githooks.Hook{Name: args[0], Args: args[1:], Engine: e, Stdin: cmd.InOrStdin(), Stdout: cmd.ErrOrStderr(), Stderr: cmd.ErrOrStderr()}
-			hook.Extension = reviewHooks()
-			return hook.Run(cmd.Context())
-		}),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runHook(cmd.Context(), args, cmd.InOrStdin(), cmd.ErrOrStderr())
+		},
 	}
 	cmd.Flags().SetInterspersed(false) // What follows the name is git's.
 	return cmd
+}
+
+// runHook leaves standard output to git: programs read what `git push --porcelain` prints there.
+func runHook(ctx context.Context, args []string, stdin io.Reader, stderr io.Writer) error {
+	e, err := engine.Open(ctx, ".")
+	if err != nil {
+		return err
+	}
+	hook := githooks.Hook{Name: args[0], Args: args[1:], Engine: e, Stdin: stdin, Output: stderr, Extension: reviewHooks()}
+	return hook.Run(ctx)
 }

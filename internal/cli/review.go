@@ -226,7 +226,7 @@ func startReviews(ctx context.Context, hook *githooks.Hook) error {
 	}
 	started, err := reviews.AfterCommit(ctx)
 	if started {
-		fmt.Fprintln(hook.Stdout, "treemark: reviewing in the background. For the verdicts, run: treemark review wait")
+		fmt.Fprintln(hook.Output, "treemark: reviewing in the background. For the verdicts, run: treemark review wait")
 	}
 	return err
 }
@@ -245,7 +245,7 @@ func gatePush(ctx context.Context, hook *githooks.Hook, push *githooks.Push) err
 	}
 	decision, err := reviews.Gate(ctx, push.Remote, publications)
 	for _, skip := range decision.Skips {
-		fmt.Fprintln(hook.Stdout, "treemark:", skip)
+		fmt.Fprintln(hook.Output, "treemark:", skip)
 	}
 	if err != nil || reviews.Config.Review.Gate != config.GateEveryone {
 		return err

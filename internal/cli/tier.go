@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/treemark/treemark/internal/commitrules"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/remote"
@@ -96,10 +97,13 @@ func tierCommand(tier config.Tier) *cobra.Command {
 		if asJSON {
 			err = printJSON(cmd.OutOrStdout(), outcome)
 		}
-		if err == nil && !plan && !outcome.Passed {
-			return exit(outcome.ExitCode())
+		switch {
+		case err != nil || plan:
+			return err
+		case outcome.Passed && which.commit == "":
+			commitrules.ScanAhead(cmd.Context(), tree)
 		}
-		return err
+		return exitWith(outcome.ExitCode())
 	})
 	return cmd
 }

@@ -11,8 +11,10 @@ import (
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/host"
 	"github.com/treemark/treemark/internal/rules"
 	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/marker"
 )
 
 // listLimit is how many lines a refusal names.
@@ -35,9 +37,32 @@ func start(search func() ([]finding, error)) *Scan {
 	return s
 }
 
-// ScanStaged starts on what is being committed. That takes one git process,
-// but for a first commit, or a merge with something to report.
-func ScanStaged(ctx context.Context, repo *git.Repo) *Scan {
+// cleanKey is where the store says that a tree adds nothing to a commit that the scan would report.
+func cleanKey(commit, tree string) string {
+	return marker.Hash("scanned " + host.RulesFact().Value + " " + commit + " " + tree)
+}
+
+// ScanAhead scans what committing a tree now would add, so that pre-commit need
+// not. The result is kept for that pair of commit and tree, and only if it is clean.
+func ScanAhead(ctx context.Context, tree *engine.Tree) {
+	head := tree.Repo.PeekHead()
+	if _, known := tree.Store.Memo(cleanKey(head, tree.ID)); known || head == "" || engine.InCI() {
+		return
+	}
+	found, err := scan(func(visit func(*git.PatchLine)) error { return tree.Objects().TreeLines(ctx, head, tree.ID, visit) })
+	if err == nil && len(found) == 0 {
+		tree.Store.SetMemo(cleanKey(head, tree.ID), nil)
+	}
+}
+
+// ScanStaged starts on what is being committed, unless [ScanAhead] found that
+// clean. It takes one git process, but for a first commit, or a merge with
+// something to report.
+func ScanStaged(ctx context.Context, e *engine.Engine) *Scan {
+	repo := e.Repo
+	if _, known := e.Store.Memo(cleanKey(repo.PeekHead(), repo.PeekTree())); known {
+		return start(func() ([]finding, error) { return nil, nil })
+	}
 	since := func(base string) ([]finding, error) {
 		return scan(func(visit func(*git.PatchLine)) error { return repo.StagedLines(ctx, base, visit) })
 	}

@@ -69,6 +69,7 @@ func (t *Tree) Run(ctx context.Context, req Request) (*Outcome, error) {
 			return nil, err
 		}
 		if req.Mode == RunChecks {
+			defer t.Forget()
 			r.execute(ctx)
 		}
 		r.noteDocsRead(ctx)

@@ -25,26 +25,37 @@ type Tree struct {
 	mu      sync.Mutex
 	listing *git.Listing
 	config  *config.Config
+	marked  []marker.Marker
 }
 
 // WorkingTree returns what `git add -A` would stage.
 func (e *Engine) WorkingTree(ctx context.Context) (*Tree, error) {
-	return e.fromIndex(ctx, "the working tree", "", func(s *git.Scratch) error { return s.StageAll(ctx, e.Repo) })
+	t := &Tree{Engine: e, Subject: "the working tree"}
+	return t.fromIndex(ctx, func(s *git.Scratch) error { return s.StageAll(ctx, e.Repo) })
 }
 
 // StagedTree returns what is in the index, or in a hook what is being committed.
 func (e *Engine) StagedTree(ctx context.Context) (*Tree, error) {
-	return e.fromIndex(ctx, "the staged tree", " --staged", func(*git.Scratch) error { return nil })
+	t := &Tree{Engine: e, Subject: "the staged tree", Flags: " --staged"}
+	if t.peek(e.Repo) {
+		return t, nil
+	}
+	return t.fromIndex(ctx, func(*git.Scratch) error { return nil })
 }
 
-func (e *Engine) fromIndex(ctx context.Context, subject, flags string, stage func(*git.Scratch) error) (*Tree, error) {
-	scratch, err := e.Repo.CopyIndex()
-	if err != nil {
+// peek names the tree without running git, if git has noted its id in the index
+// and that id has a marker. So a misreading could only be a miss.
+func (t *Tree) peek(repo *git.Repo) bool {
+	t.ID = repo.PeekTree()
+	return t.ID != "" && len(t.markers()) > 0
+}
+
+func (t *Tree) fromIndex(ctx context.Context, stage func(*git.Scratch) error) (_ *Tree, err error) {
+	if t.scratch, err = t.Repo.CopyIndex(); err != nil {
 		return nil, err
 	}
-	t := &Tree{Engine: e, Subject: subject, Flags: flags, scratch: scratch}
-	if err = stage(scratch); err == nil {
-		t.ID, err = scratch.WriteTree(ctx)
+	if err = stage(t.scratch); err == nil && !t.peek(t.scratch.Repo) {
+		t.ID, err = t.scratch.WriteTree(ctx)
 	}
 	if err != nil {
 		t.Close()
@@ -135,16 +146,19 @@ func (t *Tree) configFrom(ctx context.Context, markers []marker.Marker) (_ *conf
 }
 
 // markers returns the tree's markers that this version of the rules wrote.
+// Once it has found some, it does not look again until a run changes them.
 func (t *Tree) markers() []marker.Marker {
-	if InCI() {
-		return nil
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.marked) == 0 && !InCI() {
+		t.marked = slices.DeleteFunc(t.Store.Markers(t.ID), func(m marker.Marker) bool { return !slices.Contains(m.Facts, host.RulesFact()) })
 	}
-	return slices.DeleteFunc(t.Store.Markers(t.ID), func(m marker.Marker) bool { return !slices.Contains(m.Facts, host.RulesFact()) })
+	return t.marked
 }
 
 // Forget frees what has been read of the tree. A push may hold a thousand.
 func (t *Tree) Forget() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.listing = nil
+	t.listing, t.marked = nil, nil
 }

@@ -33,6 +33,12 @@ func (r *Repo) StagedLines(ctx context.Context, base string, visit func(*PatchLi
 	return r.Stream(ctx, nil, read, patchFormat("diff-index", "--cached", base, "--")...)
 }
 
+// TreeLines visits what a tree adds to a commit.
+func (r *Repo) TreeLines(ctx context.Context, commit, tree string, visit func(*PatchLine)) error {
+	read := func(patch io.Reader) error { return parsePatch(patch, visit) }
+	return r.Stream(ctx, nil, read, patchFormat("diff-tree", "-r", commit, tree, "--")...)
+}
+
 // SentLines visits what is added by each commit that tips reach and a remote is
 // not known to have: by its remote-tracking refs, or by the commits in has. A
 // merge adds only the lines that none of its parents had.

@@ -86,7 +86,9 @@ func (r *Repo) requireMerged(ctx context.Context) error {
 // less nested repositories and the file that Mage writes while it starts.
 func (s *Scratch) StageAll(ctx context.Context, user *Repo) error {
 	var group errgroup.Group
-	group.Go(func() error { return user.requireMerged(ctx) })
+	if user.PeekTree() == "" { // An index with conflicts has no tree.
+		group.Go(func() error { return user.requireMerged(ctx) })
+	}
 	warnings, err := s.add(ctx, nil)
 	if err := group.Wait(); err != nil {
 		return err

@@ -9,10 +9,8 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
 
 	"github.com/treemark/treemark/internal/plaintext"
 )
@@ -29,10 +27,7 @@ type link struct {
 }
 
 var (
-	markdown = sync.OnceValue(func() parser.Parser {
-		return parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithInlineParsers(parser.DefaultInlineParsers()...),
-			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))
-	})
+	markdown    = sync.OnceValue(func() parser.Parser { return parser.New() })
 	frontMatter = lazy(`\A---[ \t]*\n(?:#.*\n)*[\w-]+:(?s:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
 	// A footnote's definition looks like a link's to a parser without that extension.
 	footnote      = lazy(`(?m)^( {0,3})\[\^[^\]\s]+\]:`)
@@ -79,7 +74,7 @@ func parse(content []byte) outline {
 			o.newlines = append(o.newlines, i)
 		}
 	}
-	_ = ast.Walk(markdown().Parse(text.NewReader(o.source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(markdown().Parse(o.source), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if entering {
 			o.visit(node)
 		}
@@ -94,20 +89,18 @@ func (o *outliner) visit(node ast.Node) {
 	case *ast.Heading:
 		o.addHeading(o.textOf(node))
 	case *ast.Link:
-		o.addLink(node.Pos(), unescape(node.Destination))
+		o.addLink(node.Pos(), node.Destination.Value(o.source))
 	case *ast.Image:
-		o.addLink(node.Pos(), unescape(node.Destination))
+		o.addLink(node.Pos(), node.Destination.Value(o.source))
 	case *ast.RawHTML:
-		o.addHTML(node.Segments.At(0).Start, node.Segments.At(node.Segments.Len()-1).Stop)
+		if parts := node.Value.Indices(); len(parts) > 0 {
+			o.addHTML(parts[0].Start, parts[len(parts)-1].Stop)
+		}
 	case *ast.HTMLBlock:
-		if lines := node.Lines(); lines.Len() > 0 {
-			o.addHTML(lines.At(0).Start, max(lines.At(lines.Len()-1).Stop, node.ClosureLine.Stop))
+		if lines := node.Value.Segments(); len(lines) > 0 {
+			o.addHTML(lines[0].Start, lines[len(lines)-1].Stop)
 		}
 	}
-}
-
-func unescape(written []byte) string {
-	return string(util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(written))))
 }
 
 // textOf returns a node's text as a reader sees it.
@@ -116,12 +109,11 @@ func (o *outliner) textOf(node ast.Node) string {
 	case *ast.Image:
 		return ""
 	case *ast.AutoLink:
-		return string(node.Label(o.source))
+		return node.Label.Value(o.source)
+	case *ast.CodeSpan:
+		return node.Value.Value(o.source)
 	case *ast.Text:
-		if node.IsRaw() {
-			return string(node.Value(o.source))
-		}
-		return unescape(node.Value(o.source))
+		return node.Value.Value(o.source)
 	}
 	var all strings.Builder
 	for child := node.FirstChild(); child != nil; child = child.NextSibling() {

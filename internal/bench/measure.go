@@ -38,12 +38,21 @@ func (r repo) sh(line string) string {
 	return strings.TrimSpace(output)
 }
 
+// run gives the process files for its streams. Serving pipes would add our own
+// time to that of a process that takes two milliseconds.
 func (p process) run() (time.Duration, string) {
+	in, out := filepath.Join(p.dir, "stdin"), filepath.Join(p.dir, "stdout")
+	check(os.WriteFile(in, []byte(p.stdin), 0o600))
+	stdin, stdout := must(os.Open(in)), must(os.Create(out))
+	defer stdin.Close()
+	defer stdout.Close()
 	cmd := exec.Command(p.args[0], p.args[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin = p.path, slices.Concat(p.bench.env, p.env), strings.NewReader(p.stdin)
+	cmd.Dir, cmd.Env = p.path, slices.Concat(p.bench.env, p.env)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stdout
 	start := time.Now()
-	output, err := cmd.CombinedOutput()
+	err := cmd.Run()
 	took := time.Since(start)
+	output := must(os.ReadFile(out))
 	if cmd.ProcessState.ExitCode() != p.exit {
 		log.Panicf("%q in %s: %v\n%s", p.args, p.path, err, output)
 	}

@@ -48,15 +48,13 @@ func (r *Repo) SentLines(ctx context.Context, tips, has []string, remote string,
 	for _, id := range has {
 		revisions.WriteString("^" + id + "\n")
 	}
-	list := []string{"rev-list", "--ignore-missing", "--stdin"} // The remote may have commits that we lack.
+	// One process, where rev-list and diff-tree would be two. Each setting that changes what log prints is overridden.
+	args := patchFormat("log", "--root", "-c", "--format=%H", "--encoding=UTF-8", "--submodule=short", "--no-relative", "--no-show-signature",
+		"--no-notes", "--no-mailmap", "--no-decorate", "--ignore-missing", "--stdin") // The remote may have commits that we lack.
 	if remote != "" {
-		list = append(list, "--not", "--remotes="+remote+"/*")
+		args = append(args, "--not", "--remotes="+remote+"/*")
 	}
-	read := func(patch io.Reader) error { return parsePatch(patch, visit) }
-	show := func(commits io.Reader) error {
-		return r.Stream(ctx, commits, read, patchFormat("diff-tree", "--stdin", "-r", "--root", "-c")...)
-	}
-	return r.Stream(ctx, strings.NewReader(revisions.String()), show, list...)
+	return r.Stream(ctx, strings.NewReader(revisions.String()), func(patch io.Reader) error { return parsePatch(patch, visit) }, args...)
 }
 
 // RemoteNamed returns the name of the remote that has a URL, or "".

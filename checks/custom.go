@@ -59,15 +59,21 @@ func (s *Source) namedBy(ctx context.Context, c Check, line *shell.Line) (marker
 			facts = append(facts, s.fileFact(entry))
 		}
 	}
-	// Many programs run the go command, so in Go code every check depends on it.
-	if _, err := s.Host.LookPath("go"); err != nil || len(s.moduleDirs) == 0 && !slices.Contains(line.Programs, "go") {
-		return facts, nil //nolint:nilerr // A check that does need Go will say so.
+	if !s.mayRunGo(line) {
+		return facts, nil
 	}
 	tree, err := s.loadGo(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return append(facts, tree.toolchainFor(c.dir())...), nil
+}
+
+// mayRunGo is true of every line in a tree with Go code, since make, linters
+// and scripts all run the go command.
+func (s *Source) mayRunGo(line *shell.Line) bool {
+	_, missing := s.Host.LookPath("go")
+	return missing == nil && (s.hasGo || slices.Contains(line.Programs, "go") || slices.Contains(line.Programs, "gofmt"))
 }
 
 func isPath(program string) bool { return strings.Contains(program, "/") && !filepath.IsAbs(program) }
@@ -103,7 +109,7 @@ func (r *Runner) runLine(ctx context.Context, line *shell.Line, units []*Unit) e
 	dir := r.Check.dir()
 	env := r.env(dir)
 	// Go's test cache misses some of what tests read, and its stale pass must not become ours.
-	if _, err := r.Source.Host.LookPath("go"); err == nil {
+	if r.Source.mayRunGo(line) {
 		if settings, err := r.goEnv(ctx, dir, env); err == nil {
 			env = append(env, "GOFLAGS="+strings.TrimSpace("-count=1 "+settings["GOFLAGS"]))
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/treemark/treemark/internal/config"
@@ -26,7 +27,8 @@ type Source struct {
 	// Snapshot returns the run's snapshot, taking it on first use.
 	Snapshot func(context.Context) (*snapshot.Snapshot, error)
 
-	moduleDirs []string
+	moduleDirs []string // of the modules that the built-in checks cover
+	hasGo      bool     // the tree has a module, covered or not
 	goTree     memo[*goTree]
 	graphs     memo[*goModule]
 	goEnvs     memo[map[string]string]
@@ -36,6 +38,7 @@ type Source struct {
 
 // Load checks the configuration against the tree. Call it before anything else.
 func (s *Source) Load() error {
+	s.hasGo = slices.ContainsFunc(s.Listing.Files, func(entry git.Entry) bool { return strings.HasSuffix(entry.Path, "go.mod") })
 	if s.moduleDirs = slices.Compact(slices.Sorted(slices.Values(s.Config.Modules))); s.Config.Modules == nil {
 		s.moduleDirs = gopkg.ModuleDirs(s.Listing)
 	}

@@ -96,6 +96,9 @@ func (r *Runner) seen(reads *gotest.Reads) (facts marker.Manifest, unseen string
 	for _, path := range reads.Statted {
 		facts = append(facts, marker.Fact{Kind: marker.Stat, Name: path})
 	}
+	if slices.ContainsFunc(facts, r.foundBesideTree) {
+		unseen = "it reads a file that the tree does not have under that name"
+	}
 	for _, program := range reads.Sought {
 		facts = append(facts, r.toolFact(program))
 	}
@@ -106,6 +109,17 @@ func (r *Runner) seen(reads *gotest.Reads) (facts marker.Manifest, unseen string
 		}
 	}
 	return append(facts, variables(r.Check, reads.Variables)...), unseen
+}
+
+// foundBesideTree reports whether a path that counts as absent is on disk all
+// the same. A check may have left it, or the file system may ignore case.
+func (r *Runner) foundBesideTree(fact marker.Fact) bool {
+	s := r.Source
+	if s.pathFact(marker.Stat, fact.Name).Value != Absent || strings.HasPrefix(fact.Name+"/", ".git/") || glob.List(s.Config.Carry).Match(fact.Name) {
+		return false
+	}
+	info, err := os.Lstat(r.path(fact.Name))
+	return err == nil && (!info.IsDir() || fact.Kind == marker.File)
 }
 
 // toolFact leaves out a program in a temporary directory, which the test made

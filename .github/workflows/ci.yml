@@ -1,4 +1,4 @@
-# Written by `treemark init --github` [treemark 0e392cfb32c2], which updates it until you edit it.
+# Written by `treemark init --github` [treemark 7f67577afd4d], which updates it until you edit it.
 # The checks and the matrix are in treemark.toml. Make "gate" the one required check.
 name: ci
 
@@ -57,13 +57,15 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version: ${{ matrix.go }}
-          go-version-file: go.mod
+          go-version-file: ${{ !matrix.go && 'go.mod' || '' }}
       # GitHub scopes a pull request's cache to it, so the default branch never reads one.
       - uses: actions/cache/restore@v4
         with:
           path: .git/treemark/results
           key: treemark/${{ matrix.job }}/${{ github.run_id }}/${{ github.run_attempt }}
           restore-keys: treemark/${{ matrix.job }}/
+      # The matcher that setup-go adds would repeat each annotation.
+      - run: echo "::remove-matcher owner=go::"
       - run: go tool treemark github run "$JOB"
         env:
           JOB: ${{ matrix.job }}

@@ -22,7 +22,7 @@ func (b *bench) goRepo() (r repo, leaves []string) {
 		return b.moduleRepo(250, 1)
 	}
 	r = repo{b, must(os.MkdirTemp(b.dir, "repo-"))}
-	r.process("git", "clone", "-q", must(filepath.Abs(*ownRepo)), ".").run()
+	r.process("git", "clone", "-q", "--depth=1", "file://"+must(filepath.Abs(*ownRepo)), ".").run()
 	r.settle()
 	return r, strings.Split(*ownLeaf, ",")
 }

@@ -11,10 +11,11 @@ import (
 
 func fixCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "fix",
-		Short: "Apply the formatters and each check's fix to the working tree",
-		Long:  "Stages nothing. A file that you edit meanwhile is left as you saved it.",
-		Args:  cobra.NoArgs,
+		Use:     "fix",
+		Short:   "Apply the formatters and each check's fix to the working tree",
+		Long:    "Stages nothing. A file that you edit meanwhile is left as you saved it.",
+		Example: "  treemark fix && git add -p",
+		Args:    cobra.NoArgs,
 		RunE: withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
 			out := cmd.OutOrStdout()
 			printer := report.New(out, cmd.ErrOrStderr())

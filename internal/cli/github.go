@@ -16,18 +16,12 @@ import (
 )
 
 func githubCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "github",
-		Short:   "The three jobs of the GitHub Actions workflow",
-		Example: "  treemark init --github   # writes the workflow that calls these",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(
+	cmd := commandGroup("github", "The three jobs of the GitHub Actions workflow",
 		&cobra.Command{Use: "plan", Short: "Write the matrix and the classes for this event", Args: cobra.NoArgs, RunE: onRunner(githubPlan)},
 		&cobra.Command{Use: "run JOB", Short: "Run one leg of the matrix", Args: cobra.ExactArgs(1), RunE: onRunner(githubRun)},
 		&cobra.Command{Use: "gate", Short: "Pass only if every job in NEEDS succeeded, or was skipped as planned", Args: cobra.NoArgs, RunE: onRunner(githubGate)},
 	)
+	cmd.Example = "  treemark init --github   # writes the workflow that calls these"
 	return cmd
 }
 
@@ -51,7 +45,7 @@ func onRunner(job func(ctx context.Context, log io.Writer, args []string) (*engi
 			github.Annotate(log, outcome)
 			code = max(code, outcome.ExitCode())
 		}
-		return exit(code)
+		return exitWith(code)
 	}
 }
 

@@ -41,9 +41,10 @@ func installCommand() *cobra.Command {
 
 func uninstallCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "uninstall",
-		Short: "Remove the git hooks, and restore those that were there",
-		Args:  cobra.NoArgs,
+		Use:     "uninstall",
+		Short:   "Remove the git hooks, and restore those that were there",
+		Example: "  treemark uninstall && treemark clean",
+		Args:    cobra.NoArgs,
 		RunE: withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
 			removed, notes, err := githooks.Uninstall(cmd.Context(), e.Repo)
 			if err != nil {

@@ -26,9 +26,10 @@ type treeStatus struct {
 func statusCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "status",
-		Short: "Say which tiers the working tree, the index and HEAD have passed",
-		Args:  cobra.NoArgs,
+		Use:     "status",
+		Short:   "Say which tiers the working tree, the index and HEAD have passed",
+		Example: "  treemark status\n  treemark status --json",
+		Args:    cobra.NoArgs,
 		RunE: withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
 			e.Store.ReadOnly = true
 			rows, err := statusRows(cmd.Context(), e)
@@ -96,9 +97,11 @@ func tierStatus(ctx context.Context, tree *engine.Tree, tier config.Tier) (passe
 
 func cleanCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "clean",
-		Short: "Remove this repository's markers, results and snapshots",
-		Args:  cobra.NoArgs,
+		Use:     "clean",
+		Short:   "Remove this repository's markers, results and snapshots",
+		Long:    "They are a cache. The hooks, review verdicts and agents' worktrees stay.",
+		Example: "  treemark clean",
+		Args:    cobra.NoArgs,
 		RunE: withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
 			if err := e.Clean(); err != nil {
 				return err

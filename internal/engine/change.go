@@ -11,6 +11,7 @@ import (
 	"github.com/treemark/treemark/classify"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/glob"
 	"github.com/treemark/treemark/internal/gopkg"
 	"github.com/treemark/treemark/marker"
 )
@@ -128,11 +129,10 @@ func (r *run) noteDocsRead(ctx context.Context) {
 
 // patternsFor names the files, or their directories if they are many.
 func patternsFor(files []string) (patterns []string) {
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`, "!", `\!`).Replace
 	for _, file := range files {
-		pattern := escape(file)
+		pattern := glob.Escape(file)
 		if top, _, nested := strings.Cut(file, "/"); nested && len(files) > 8 {
-			pattern = escape(top) + "/**"
+			pattern = glob.Escape(top) + "/**"
 		}
 		if !slices.Contains(patterns, pattern) {
 			patterns = append(patterns, pattern)

@@ -82,7 +82,8 @@ func workflow(cfg *config.Config, branch string, files map[string]string) (text 
 	goVersion, matrixGo := "go-version: stable", "go-version: ${{ matrix.go || 'stable' }}"
 	if files["go.mod"] != "" {
 		goVersion = "go-version-file: go.mod"
-		matrixGo = "go-version: ${{ matrix.go }}\n          " + goVersion
+		// Given both, the action warns.
+		matrixGo = "go-version: ${{ matrix.go }}\n          go-version-file: ${{ !matrix.go && 'go.mod' || '' }}"
 	}
 	module, err := modfile.Parse("go.mod", []byte(files["go.mod"]), nil)
 	hasTool = err == nil && slices.ContainsFunc(module.Tool, func(tool *modfile.Tool) bool { return tool.Path == command })

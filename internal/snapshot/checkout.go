@@ -171,6 +171,11 @@ func (c *checkout) writeGitDir(files map[string]string) error {
 	for name, content := range files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(c.repo.GitDir, name), []byte(content), 0o666))
 	}
+	// The filter of git-crypt looks for its keys there, and has no setting for that.
+	keys := filepath.Join(c.source.CommonDir, "git-crypt")
+	if _, missing := os.Stat(keys); missing == nil {
+		err = errors.Join(err, os.Symlink(keys, filepath.Join(c.repo.GitDir, "git-crypt")))
+	}
 	return err
 }
 

@@ -46,7 +46,7 @@ type Unit struct {
 	Name string
 	// Inputs is what it is known to depend on before it runs.
 	Inputs marker.Manifest
-	// Note says why it depends on more than one would expect.
+	// Note says why it depends on the whole tree, if that is known beforehand or from its last pass.
 	Note string
 }
 

@@ -7,13 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/treemark/treemark/classify"
-	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/gopkg"
-	"github.com/treemark/treemark/marker"
 )
 
 // A goModule is a module's packages under one set of build flags, each with a
@@ -32,44 +28,6 @@ type goModule struct {
 }
 
 const allPackages = "./..."
-
-// A goNode is a package, or a package with its tests.
-type goNode struct {
-	fact marker.Fact
-	// unseen says why its reads cannot be observed.
-	unseen string
-	// broken means that it or an import does not load, so its inputs are unknown.
-	broken bool
-	cgo    bool
-}
-
-// buildFlags returns the flags of a check that change which files are built.
-func buildFlags(c Check) []string {
-	flags := tagFlag(c)
-	for i, flag := range c.Flags {
-		name, _, hasValue := strings.Cut(strings.TrimLeft(flag, "-"), "=")
-		switch {
-		case name == "args":
-			return flags
-		case !strings.HasPrefix(flag, "-"):
-		case slices.Contains([]string{"race", "msan", "asan", "trimpath"}, name):
-			flags = append(flags, flag)
-		case slices.Contains([]string{"tags", "mod", "modfile", "overlay"}, name):
-			if flags = append(flags, flag); !hasValue && i+1 < len(c.Flags) {
-				flags = append(flags, c.Flags[i+1])
-			}
-		}
-	}
-	return flags
-}
-
-// hasFlag reports whether flags holds the named one, in any spelling.
-func hasFlag(flags []string, name string) bool {
-	return slices.ContainsFunc(flags, func(flag string) bool {
-		given, _, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
-		return strings.HasPrefix(flag, "-") && given == name
-	})
-}
 
 // loadModule asks go for a module's graph, unless it was asked before about a
 // tree of the same shape.
@@ -139,111 +97,6 @@ func (s *Source) listPackages(ctx context.Context, lister Check, m *gopkg.Module
 		s.Store.SetMemo(key, text)
 	}
 	return graph, goTrouble(faults)
-}
-
-func (m *goModule) computeKeys() {
-	m.nodes, m.tests = map[string]*goNode{}, map[string]*goNode{}
-	for _, path := range m.roots {
-		p := m.graph[path]
-		if p == nil {
-			m.tests[path] = &goNode{fact: m.source.wholeTree(), broken: true}
-			continue
-		}
-		own := m.node(path)
-		test := *own
-		facts := marker.Manifest{{Kind: marker.Part, Name: "the package", Value: own.fact.Value}}
-		facts = append(facts, m.sources(&test, p.Dir, true, p.TestEmbeds)...)
-		facts = append(facts, m.imports(&test, p.TestImports)...)
-		test.fact = m.source.part(marker.Part, "the package with its tests", facts)
-		m.tests[path] = &test
-	}
-}
-
-func (m *goModule) node(path string) *goNode {
-	if n, ok := m.nodes[path]; ok {
-		return n
-	}
-	// An import cycle meets this placeholder.
-	m.nodes[path] = &goNode{fact: marker.Fact{Kind: marker.Import, Name: path}, broken: true}
-	p := m.graph[path]
-	if p == nil {
-		return m.nodes[path]
-	}
-	n := &goNode{broken: p.Error != "", cgo: p.Cgo}
-	name := path
-	facts := marker.Manifest{{Kind: marker.Definition, Name: "the module of " + path, Value: "go" + p.Language}}
-	if p.Dir == "" {
-		version, _, _ := strings.Cut(p.Version, "@")
-		facts = marker.Manifest{{Kind: marker.Module, Name: version, Value: p.Version + path}}
-	} else {
-		name = p.Dir
-		facts = append(facts, m.sources(n, p.Dir, false, p.Embeds)...)
-		if p.Cgo || p.Assembly {
-			facts = append(facts, m.tree.cHeaders)
-		}
-	}
-	if p.Cgo {
-		n.unseen = name + " uses cgo"
-	} else if p.RawCalls {
-		n.unseen = name + " makes system calls directly"
-	}
-	facts = append(facts, m.imports(n, p.Imports)...)
-	n.fact = m.source.part(marker.Import, name, facts)
-	m.nodes[path] = n
-	return n
-}
-
-func (m *goModule) imports(into *goNode, paths []string) (facts marker.Manifest) {
-	for _, path := range paths {
-		n := m.node(path)
-		facts = append(facts, n.fact)
-		into.broken, into.cgo = into.broken || n.broken, into.cgo || n.cgo
-		if into.unseen == "" {
-			into.unseen = n.unseen
-		}
-	}
-	return facts
-}
-
-// sources is a directory's test files, or its other sources, with what they
-// embed. Files for other platforms are included, since vet reads them.
-func (m *goModule) sources(into *goNode, dir string, tests bool, embeds []string) (facts marker.Manifest) {
-	s := m.source
-	if owner, opaque := s.Listing.Owner(dir); opaque {
-		return marker.Manifest{s.fileFact(owner)}
-	}
-	for _, entry := range s.Listing.Children(dir) {
-		if entry.Mode == git.Directory || !classify.IsSource(entry.Path) || strings.HasSuffix(entry.Path, "_test.go") != tests {
-			continue
-		}
-		facts = append(facts, s.fileFact(entry))
-		if m.tree.headers[entry.ID].RawCalls {
-			into.unseen = entry.Path + " makes system calls directly"
-		}
-	}
-	if len(embeds) > 0 {
-		s.Listing.Walk(dir, func(entry git.Entry) {
-			file := strings.TrimPrefix(entry.Path, dir+"/")
-			if entry.Mode == git.Gitlink || slices.ContainsFunc(embeds, func(pattern string) bool { return classify.Embeds(pattern, file) }) {
-				facts = append(facts, s.fileFact(entry))
-			}
-		})
-	}
-	return facts
-}
-
-// unit returns the unit of a root package, named for its directory.
-func (m *goModule) unit(path string, basis marker.Fact) *Unit {
-	test := m.tests[path]
-	unit := &Unit{Name: m.Dir + "/...", Inputs: marker.Manifest{basis, test.fact}}
-	if p := m.graph[path]; p != nil {
-		unit.Name = p.Dir
-	}
-	if test.broken {
-		unit.Inputs = append(unit.Inputs, m.source.wholeTree())
-		unit.Note = "depends on the whole tree, since go cannot load it"
-	}
-	return unit
 }
 
 // buildEnv is the environment for compiling the module's packages.

@@ -67,10 +67,10 @@ func (t *testPlan) runModule(ctx context.Context, r *Runner, m *goModule, units 
 		return err
 	}
 	toolchain := gotest.Toolchain{Root: settings["GOROOT"], Version: settings["GOVERSION"], ModCache: settings["GOMODCACHE"]}
+	flags := append(strings.Fields(settings["GOFLAGS"]), r.Check.Flags...)
 	// The observer takes the one overlay that a build can have.
-	observable := !hasFlag(append(strings.Fields(settings["GOFLAGS"]), r.Check.Flags...), "overlay") &&
-		gotest.Observable(ctx, toolchain, env, buildFlags(r.Check))
-	run := func(units []*Unit, _ []string) error {
+	observable := !hasFlag(flags, "overlay") && gotest.Observable(ctx, toolchain, env, buildFlags(r.Check))
+	run := func(units []*Unit, more ...string) error {
 		dir, err := sys.TempDir()
 		if err != nil {
 			return err
@@ -82,17 +82,46 @@ func (t *testPlan) runModule(ctx context.Context, r *Runner, m *goModule, units 
 				return err
 			}
 		}
-		return t.runBatch(ctx, r, testBatch{m, units, slices.Concat(env, observer.Env), observer, filepath.Join(dir, "profile")})
+		return t.runBatch(ctx, r, testBatch{m, units, slices.Concat(env, observer.Env), more, observer, filepath.Join(dir, "profile")})
 	}
-	if !t.alone {
-		return inBatches(units, env, t.importPath, run)
+	if t.alone {
+		for _, unit := range units {
+			if err := run([]*Unit{unit}); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	for _, unit := range units {
-		if err := run([]*Unit{unit}, nil); err != nil {
+	if batch, rest, kept := t.shelve(units); kept != nil && !hasFlag(flags, "ldflags") && !hasFlag(flags, "o") {
+		shelf := gotest.Shelf(r.snapshot.Private("tests-" + marker.Hash(m.Dir)))
+		if err := run(batch, shelf.Open()...); err != nil {
 			return err
 		}
+		shelf.Close(kept)
+		units = rest
 	}
-	return nil
+	return inBatches(units, env, t.importPath, func(units []*Unit, _ []string) error { return run(units) })
+}
+
+// shelve picks the units that run with a [gotest.Shelf]: those that depend on
+// the whole tree, whose binaries are kept, and as many others as can share their command.
+func (t *testPlan) shelve(units []*Unit) (batch, rest []*Unit, kept []string) {
+	taken := map[string]*Unit{}
+	nameOf := func(unit *Unit) string { return strings.ToLower(gotest.BinaryName(t.importPath(unit))) }
+	for _, unit := range units {
+		if path := t.importPath(unit); unit.Note != "" && path != allPackages && len(kept) < gotest.ShelfSize && taken[nameOf(unit)] == nil {
+			taken[nameOf(unit)], kept = unit, append(kept, path)
+		}
+	}
+	for _, unit := range units {
+		name := nameOf(unit)
+		if taken[name] == unit || taken[name] == nil && len(taken) < 2*gotest.ShelfSize {
+			taken[name], batch = unit, append(batch, unit)
+		} else {
+			rest = append(rest, unit)
+		}
+	}
+	return batch, rest, kept
 }
 
 // A testBatch is one go test command.
@@ -100,13 +129,14 @@ type testBatch struct {
 	module   *goModule
 	units    []*Unit
 	env      []string
+	flags    []string
 	observer *gotest.Observer
 	profile  string
 }
 
 func (t *testPlan) runBatch(ctx context.Context, r *Runner, b testBatch) error {
 	// -count=1 keeps Go's own cache out: it misses some of what tests read.
-	args := slices.Concat([]string{b.observer.Program, "test", "-json", "-count=1", "-fullpath"}, t.flags, b.observer.Flags)
+	args := slices.Concat([]string{b.observer.Program, "test", "-json", "-count=1", "-fullpath"}, t.flags, b.flags, b.observer.Flags)
 	if r.Check.Coverage != nil {
 		args = append(args, "-coverprofile="+b.profile)
 	}

@@ -76,10 +76,3 @@ func (r *Runner) vet(ctx context.Context, m *goModule, packages *packageUnits, u
 		return goTrouble(output)
 	})
 }
-
-func tagFlag(c Check) []string {
-	if len(c.Tags) == 0 {
-		return nil
-	}
-	return []string{"-tags=" + strings.Join(c.Tags, ",")}
-}

@@ -49,7 +49,7 @@ func (r *Repo) CopyIndex() (*Scratch, error) {
 	// made in the same second as the last `git add`.
 	if err := sys.CopyContent(r.IndexFile, s.IndexFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.Close()
-		return nil, fmt.Errorf("copying the index: %w", err)
+		return nil, fmt.Errorf("copying the index (%w): free some space, or set XDG_CACHE_HOME to a directory that has some", err)
 	}
 	return s, nil
 }

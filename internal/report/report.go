@@ -104,7 +104,7 @@ func share(check *engine.CheckOutcome) string {
 // failure, the verdict, and last what to do next.
 func (p *Printer) Outcome(o *engine.Outcome) {
 	p.Close()
-	remedies := p.Checks(o.Checks)
+	p.Checks(o.Checks)
 	p.notes(o)
 	switch {
 	case len(o.Checks) == 0:
@@ -121,12 +121,12 @@ func (p *Printer) Outcome(o *engine.Outcome) {
 			}
 		}
 		fmt.Fprintf(p.out, "\n%s for %s: %s\n", p.paint(red, string(o.Tier)+" failed"), o.Subject, strings.Join(names, ", "))
-		p.next(o, remedies)
+		p.next(o)
 	}
 }
 
-// Checks prints each check's line, then its failures, and returns their remedies.
-func (p *Printer) Checks(checks []*engine.CheckOutcome) (remedies []string) {
+// Checks prints each check's line, then its failures.
+func (p *Printer) Checks(checks []*engine.CheckOutcome) {
 	for _, check := range checks {
 		p.Planned([]string{check.Name})
 	}
@@ -143,25 +143,26 @@ func (p *Printer) Checks(checks []*engine.CheckOutcome) (remedies []string) {
 			for line := range strings.Lines(failure.Output) {
 				fmt.Fprint(p.out, "  ", line)
 			}
-			if failure.Remedy != "" && !slices.Contains(remedies, failure.Remedy) {
-				remedies = append(remedies, failure.Remedy)
+		}
+	}
+}
+
+// next prints the command that fixes each failure, or if there is none the one to run again.
+func (p *Printer) next(o *engine.Outcome) {
+	var lines []string
+	for _, check := range o.Checks {
+		for _, failure := range check.Failures {
+			if line := fmt.Sprintf("To fix %s: %s\n", check.Name, p.paint(bold, failure.Remedy)); failure.Remedy != "" && !slices.Contains(lines, line) {
+				lines = append(lines, line)
 			}
 		}
 	}
-	return remedies
-}
-
-func (p *Printer) next(o *engine.Outcome, remedies []string) {
-	if len(remedies) == 0 {
+	if len(lines) == 0 {
 		fmt.Fprintf(p.out, "Correct that, then run: %s\n", p.paint(bold, o.Rerun))
-		return
-	}
-	if strings.HasSuffix(o.Rerun, "--staged") {
+	} else if strings.HasSuffix(o.Rerun, "--staged") {
 		fmt.Fprintln(p.out, "What is staged is what counts, so `git add` the fix.")
 	}
-	for _, remedy := range remedies {
-		fmt.Fprintf(p.out, "To fix: %s\n", p.paint(bold, remedy))
-	}
+	fmt.Fprint(p.out, strings.Join(lines, ""))
 }
 
 func (p *Printer) notes(o *engine.Outcome) {

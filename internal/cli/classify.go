@@ -107,7 +107,7 @@ func classifyInput(ctx context.Context, tree *engine.Tree, input io.Reader, nul 
 		if len(paths) > 1 {
 			return classify.Result{}, errors.New("the input holds NUL bytes: add -z, or save the list as UTF-8")
 		}
-		paths = git.SplitLines(strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n"))
+		paths = strings.FieldsFunc(strings.TrimPrefix(string(content), "\uFEFF"), func(r rune) bool { return r == '\n' || r == '\r' })
 	}
 	var changes []git.Change
 	for _, name := range paths {

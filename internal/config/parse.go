@@ -30,7 +30,7 @@ func Parse(text string) (*Config, error) {
 	c := &Config{source: strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")}
 	if c.source != "" {
 		if err := toml.NewDecoder(strings.NewReader(c.source)).DisallowUnknownFields().Decode(c); err != nil {
-			return nil, describe(err)
+			return nil, describe(err, c.source)
 		}
 	}
 	c.fillDefaults()
@@ -71,7 +71,7 @@ func (c *Config) fillDefaults() {
 }
 
 // describe puts the decoder's error in the user's terms.
-func describe(err error) error {
+func describe(err error, source string) error {
 	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := strict.Errors[0].Position()
 		key := strict.Errors[0].Key()
@@ -89,6 +89,9 @@ func describe(err error) error {
 	message := strings.TrimPrefix(fault.Error(), "toml: ")
 	if want, _ := follow(fault.Key()); want != nil && len(fault.Key()) > 0 && strings.HasPrefix(message, "cannot ") {
 		message = fmt.Sprintf("%s must be %s", strings.Join(fault.Key(), "."), typeName(want))
+	}
+	if lines := strings.Split(source, "\n"); line <= len(lines) && strings.ContainsAny(lines[line-1], "\u00a0“”‘’") {
+		message += " (the line holds a no-break space or curly quotes, as pasted text often does: type plain ones)"
 	}
 	return &Error{line, message}
 }

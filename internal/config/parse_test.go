@@ -63,6 +63,7 @@ func TestFaults(t *testing.T) {
 	const a = "[checks.a]\nrun = 'true'\n"
 	for text, want := range map[string]string{
 		"\n[checks.a\n":                  ":2: ",
+		"carry =\u00a0[]":                "no-break space",
 		"modules = '.'":                  ":1: modules must be a list",
 		a + "run = 'again'":              ":3: ",
 		a + "input = ['x']":              `:3: unknown key "checks.a.input": use one of `,

@@ -14,7 +14,7 @@ var shimTemplate string
 // starting Treemark to learn that would triple what it adds to a commit.
 const idleExit = `wanted=
 [ -f treemark.toml ] && while read -r line || [ -n "$line" ]; do
-	case $line in *%s*) wanted=1 ;; esac
+	case $line in "#"*) ;; *%s*) wanted=1 ;; esac
 done <treemark.toml
 [ -n "$wanted" ] || [ -e "$0` + keptSuffix + `" ] %s|| exit 0
 `

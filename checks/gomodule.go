@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/treemark/treemark/internal/gopkg"
 )
@@ -22,7 +21,6 @@ type goModule struct {
 
 	source *Source
 	tree   *goTree
-	once   sync.Once
 	nodes  map[string]*goNode
 	tests  map[string]*goNode
 }
@@ -44,23 +42,20 @@ func (s *Source) loadModule(ctx context.Context, c Check, tree *goTree, m *gopkg
 		return nil, err
 	}
 	key := basis.Key()
-	module, err := s.graphs.get(key, func() (*goModule, error) {
-		module := &goModule{Module: m, source: s, tree: tree, roots: []string{allPackages}}
+	return s.graphs.get(key, func() (_ *goModule, err error) {
+		module := &goModule{Module: m, source: s, tree: tree}
 		if text, ok := s.Store.Memo(key); !ok || json.Unmarshal(text, &module.graph) != nil {
-			if module.graph, err = s.listPackages(ctx, lister, m, key); err != nil || module.graph == nil {
-				return module, err
+			if module.graph, err = s.listPackages(ctx, lister, m, key); err != nil {
+				return nil, err
 			}
 		}
 		module.roots = slices.DeleteFunc(slices.Sorted(maps.Keys(module.graph)), func(path string) bool { return !module.graph[path].Root })
-		if slices.ContainsFunc(module.roots, func(path string) bool { return module.graph[path].Dir == "" }) {
+		if module.graph == nil || slices.ContainsFunc(module.roots, func(path string) bool { return module.graph[path].Dir == "" }) {
 			module.graph, module.roots = nil, []string{allPackages}
 		}
+		module.computeKeys()
 		return module, nil
 	})
-	if err == nil {
-		module.once.Do(module.computeKeys)
-	}
-	return module, err
 }
 
 // listPackages returns no graph if the module is too broken to list. The

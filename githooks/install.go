@@ -170,11 +170,8 @@ func inRepository(ctx context.Context, repo *git.Repo, path string) (bool, error
 	if within(repo.CommonDir, path) || within(repo.Root, path) {
 		return true, nil
 	}
-	worktrees, err := repo.Output(ctx, "worktree", "list", "--porcelain", "-z")
-	return slices.ContainsFunc(git.SplitNUL(worktrees), func(line string) bool {
-		root, ok := strings.CutPrefix(line, "worktree ")
-		return ok && within(root, path)
-	}), err
+	worktrees, err := repo.AllWorktrees(ctx)
+	return slices.ContainsFunc(worktrees, func(w git.Worktree) bool { return within(w.Path, path) }), err
 }
 
 func within(dir, path string) bool {

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/git"
@@ -32,12 +31,7 @@ func (r *run) locate(failure checks.Failure) Failure {
 	located := Failure{Remedy: failure.Remedy}
 	var excerpt sys.Excerpt
 	excerpt.Add(failure.Output)
-	text := strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) && c != '\n' && c != '\t' {
-			return -1
-		}
-		return c
-	}, escapes().ReplaceAllString(excerpt.String(), ""))
+	text := shell.Inert(escapes().ReplaceAllString(excerpt.String(), ""))
 
 	var output strings.Builder
 	for line := range strings.SplitSeq(strings.Trim(text, "\n"), "\n") {

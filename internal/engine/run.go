@@ -96,7 +96,7 @@ func (t *Tree) newRun(req Request) *run {
 func (j *job) open() bool { return j.outcome.Status != Passed && j.outcome.Status != Cached }
 
 func (r *run) selectJobs(ctx context.Context, markers []marker.Marker) (err error) {
-	if r.config, err = r.configFrom(ctx, markers); err != nil {
+	if r.config, err = r.Config(ctx); err != nil {
 		return err
 	}
 	if len(markers) > 0 {

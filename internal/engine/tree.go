@@ -44,7 +44,7 @@ func (e *Engine) StagedTree(ctx context.Context) (*Tree, error) {
 }
 
 // peek names the tree without running git, if git has noted its id in the index
-// and that id has a marker. So a misreading could only be a miss.
+// and that id has a marker. Git builds the commit from the same note.
 func (t *Tree) peek(repo *git.Repo) bool {
 	t.ID = repo.PeekTree()
 	return t.ID != "" && len(t.markers()) > 0
@@ -117,19 +117,10 @@ func (t *Tree) Listing(ctx context.Context) (_ *git.Listing, err error) {
 	return t.listing, err
 }
 
-// Config returns the tree's own configuration.
-func (t *Tree) Config(ctx context.Context) (*config.Config, error) {
-	t.mu.Lock()
-	known := t.config
-	t.mu.Unlock()
-	if known != nil {
-		return known, nil
-	}
-	return t.configFrom(ctx, t.markers())
-}
-
-// configFrom takes the text from a marker if there is one, which saves running git.
-func (t *Tree) configFrom(ctx context.Context, markers []marker.Marker) (_ *config.Config, err error) {
+// Config returns the tree's own configuration. It takes the text from a marker
+// if there is one, which saves running git.
+func (t *Tree) Config(ctx context.Context) (_ *config.Config, err error) {
+	markers := t.markers()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.config != nil {

@@ -57,15 +57,11 @@ func Install(ctx context.Context, repo *git.Repo, editor *scaffold.Editor) error
 	return err
 }
 
-// defaultBranch asks the remote's refs, and else guesses from the local ones.
+// defaultBranch falls back on the current branch, which may have no commit yet.
 func defaultBranch(ctx context.Context, repo *git.Repo) (string, error) {
-	ref, err := repo.DefaultBranch(ctx, "")
-	if parts := strings.SplitN(ref, "/", 4); err != nil || len(parts) == 4 {
-		return parts[len(parts)-1], err
-	}
-	usual, _ := repo.Line(ctx, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "refs/heads/main", "refs/heads/master", "refs/heads/trunk")
-	current, _ := repo.Line(ctx, "branch", "--show-current")
-	return cmp.Or(usual, current, "main"), nil
+	trunk, err := repo.Trunk(ctx, "")
+	current, _ := repo.HeadBranch(ctx)
+	return cmp.Or(trunk.Name, current, "main"), err
 }
 
 func workflow(cfg *config.Config, branch string, files map[string]string) (text string, hasTool bool) {

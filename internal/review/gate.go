@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/shell"
@@ -139,12 +138,7 @@ func (l *Line) Remedy(s Standing) string {
 func Indent(text, prefix string) string {
 	var indented strings.Builder
 	for line := range strings.Lines(strings.TrimSpace(text)) {
-		indented.WriteString(prefix + strings.Map(func(r rune) rune {
-			if unicode.IsControl(r) && r != '\t' {
-				return -1
-			}
-			return r
-		}, line) + "\n")
+		indented.WriteString(prefix + shell.Inert(strings.TrimSuffix(line, "\n")) + "\n")
 	}
 	return indented.String()
 }

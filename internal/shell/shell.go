@@ -154,3 +154,14 @@ func Plain(s string) string {
 	}
 	return s
 }
+
+// Inert returns a program's output without the control characters that could
+// drive the terminal. Newlines and tabs stay.
+func Inert(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}

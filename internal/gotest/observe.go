@@ -94,11 +94,22 @@ func (o *Observer) Reads() map[string]*Reads {
 	for _, log := range logs {
 		if text, err := os.ReadFile(filepath.Join(o.dir, "logs", log.Name())); err == nil {
 			if dir, reads, ok := parseLog(string(text)); ok {
-				all[dir] = reads
+				all[dir] = reads.with(all[dir]) // An -exec wrapper may run a binary more than once.
 			}
 		}
 	}
 	return all
+}
+
+func (r *Reads) with(other *Reads) *Reads {
+	if other == nil {
+		return r
+	}
+	return &Reads{
+		Opened: slices.Concat(r.Opened, other.Opened), Statted: slices.Concat(r.Statted, other.Statted),
+		Variables: slices.Concat(r.Variables, other.Variables),
+		Started:   slices.Concat(r.Started, other.Started), Sought: slices.Concat(r.Sought, other.Sought),
+	}
 }
 
 // parseLog refuses a log with anything in it that it does not know.

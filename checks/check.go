@@ -48,6 +48,13 @@ type Unit struct {
 	Inputs marker.Manifest
 	// Note says why it depends on the whole tree, if that is known beforehand or from its last pass.
 	Note string
+
+	// Setting is the key of Inputs without the sources, if those reach the unit
+	// only through a test binary. Other sources may link to the same binary.
+	Setting string
+	// Earlier is filled in by the engine: the passes in this Setting that would
+	// hold if their binary were linked again.
+	Earlier []marker.Pass
 }
 
 // A Conclusion is a check's word on the whole tree.

@@ -23,6 +23,8 @@ type Runner struct {
 
 	Passes   map[*Unit]marker.Pass
 	Failures []Failure
+	// Excused lists the units that did not run, since one of their Earlier passes holds.
+	Excused []*Unit
 	// Read holds the paths that tests were seen to depend on, pass or fail.
 	Read marker.Manifest
 	// OnProgress, if set, is told when another unit has been dealt with.

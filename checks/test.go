@@ -54,6 +54,8 @@ func planTest(ctx context.Context, s *Source, c Check) (*Work, error) {
 	}
 	if c.Coverage != nil {
 		work.Conclude = func(passes []marker.Pass) (Conclusion, error) { return concludeCoverage(*c.Coverage, passes) }
+	} else {
+		plan.addSettings(work.Units)
 	}
 	work.Run = func(ctx context.Context, r *Runner, units []*Unit) error {
 		return packages.byModule(units, func(m *goModule, units []*Unit) error { return plan.runModule(ctx, r, m, units) })
@@ -82,7 +84,15 @@ func (t *testPlan) runModule(ctx context.Context, r *Runner, m *goModule, units 
 				return err
 			}
 		}
-		return t.runBatch(ctx, r, testBatch{m, units, slices.Concat(env, observer.Env), more, observer, filepath.Join(dir, "profile")})
+		for _, unit := range units {
+			for _, pass := range unit.Earlier {
+				observer.Excuse(pass.Binary)
+			}
+		}
+		return t.runBatch(ctx, r, testBatch{
+			module: m, units: units, env: slices.Concat(env, observer.Env), flags: more, observer: observer,
+			wrapped: hasFlag(flags, "exec") || hasFlag(flags, "toolexec"), profile: filepath.Join(dir, "profile"),
+		})
 	}
 	if t.alone {
 		for _, unit := range units {
@@ -131,7 +141,9 @@ type testBatch struct {
 	env      []string
 	flags    []string
 	observer *gotest.Observer
-	profile  string
+	// wrapped means that go starts a program of the user's, whose reads are not seen.
+	wrapped bool
+	profile string
 }
 
 func (t *testPlan) runBatch(ctx context.Context, r *Runner, b testBatch) error {
@@ -144,7 +156,7 @@ func (t *testPlan) runBatch(ctx context.Context, r *Runner, b testBatch) error {
 	for _, unit := range b.units {
 		args, waiting[t.importPath(unit)] = append(args, t.importPath(unit)), unit
 	}
-	var passed, ran []*Unit
+	verdicts := map[*Unit]gotest.Verdict{}
 	var buildOutput string
 	failures := len(r.Failures)
 	events := &gotest.Events{Other: new(sys.Excerpt), OnVerdict: func(v gotest.Verdict) {
@@ -155,15 +167,12 @@ func (t *testPlan) runBatch(ctx context.Context, r *Runner, b testBatch) error {
 		}
 		failure := Failure{Units: b.units, Dir: b.module.Dir, Output: v.Output}
 		if unit != nil {
-			ran, failure.Units = append(ran, unit), []*Unit{unit}
+			verdicts[unit], failure.Units = v, []*Unit{unit}
 		}
-		switch {
-		case v.Passed && unit != nil:
-			passed = append(passed, unit)
-		case v.BuildFailed:
+		if v.BuildFailed {
 			buildOutput += v.Output
-			r.fail(failure)
-		case !v.Passed:
+		}
+		if !v.Passed {
 			r.fail(failure)
 		}
 	}}
@@ -173,7 +182,7 @@ func (t *testPlan) runBatch(ctx context.Context, r *Runner, b testBatch) error {
 		stopped.Output = events.Unfinished() + output
 	}
 	if err == nil && code == 0 && b.module.graph == nil {
-		passed, waiting = b.units, nil
+		verdicts[b.units[0]], waiting = gotest.Verdict{Passed: true}, nil // The one unit is the whole module.
 	}
 	if err == nil && len(r.Failures) == failures && (code != 0 || len(waiting) > 0) {
 		// No package owns this failure, so no verdict can be trusted.
@@ -183,5 +192,5 @@ func (t *testPlan) runBatch(ctx context.Context, r *Runner, b testBatch) error {
 	if err != nil && r.Check.Coverage != nil {
 		return err // The profile is not complete.
 	}
-	return errors.Join(err, t.record(ctx, r, b, ran, passed), goTrouble(buildOutput))
+	return errors.Join(err, t.record(ctx, r, b, verdicts), goTrouble(buildOutput))
 }

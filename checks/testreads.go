@@ -2,6 +2,7 @@ package checks
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -50,33 +51,56 @@ func (t *testPlan) hasTests(unit *Unit) bool {
 	return p == nil || p.HasTests
 }
 
+// addSettings leaves out a narrowed package, whose subprocesses may use its sources.
+func (t *testPlan) addSettings(units []*Unit) {
+	for _, unit := range units {
+		if unit.Note == "" && !t.narrowed[unit] {
+			setting := slices.Clone(unit.Inputs)
+			setting[slices.Index(setting, t.module[unit].tests[t.importPath(unit)].fact)] = marker.Fact{Kind: marker.Definition, Name: unit.Name}
+			unit.Setting = setting.Key()
+		}
+	}
+}
+
 // record gives each package that passed its pass, with what it was seen to read.
-func (t *testPlan) record(ctx context.Context, r *Runner, b testBatch, ran, passed []*Unit) error {
-	reads := b.observer.Reads()
+func (t *testPlan) record(ctx context.Context, r *Runner, b testBatch, verdicts map[*Unit]gotest.Verdict) error {
+	logs := b.observer.Reads()
 	profile, _ := os.ReadFile(b.profile)
 	profiles := splitProfile(string(profile))
-	passes := map[*Unit]marker.Pass{}
-	for _, unit := range slices.Concat(ran, passed) {
-		if _, done := passes[unit]; done {
+	for _, unit := range b.units {
+		verdict, ran := verdicts[unit]
+		if !ran {
 			continue
 		}
-		facts, unseen := r.seen(reads[unit.Name])
-		pass := marker.Pass{Coverage: profiles[t.importPath(unit)]}
+		reads := logs[unit.Name]
+		pass := marker.Pass{Coverage: profiles[t.importPath(unit)], Seconds: verdict.Seconds}
 		if len(b.units) == 1 {
 			pass.Coverage = string(profile)
+		}
+		facts, unseen := r.seen(reads)
+		if b.wrapped {
+			unseen = "go runs it through another program"
 		}
 		if unseen != "" && !t.narrowed[unit] && t.hasTests(unit) {
 			facts, pass.Note = append(facts, r.Source.wholeTree()), wholeTreeNote(unseen)
 		}
-		known, err := r.Source.lookUp(context.WithoutCancel(ctx), facts)
-		if err != nil {
+		var err error
+		if pass.Seen, err = r.Source.lookUp(context.WithoutCancel(ctx), facts); err != nil {
 			return err
 		}
-		pass.Seen = known.Sorted()
-		passes[unit], r.Read = pass, append(r.Read, pass.Seen...)
-	}
-	for _, unit := range passed {
-		r.Passes[unit] = passes[unit]
+		if reads != nil {
+			pass.Binary = reads.Binary
+		}
+		if reads != nil && reads.Excused {
+			i := slices.IndexFunc(unit.Earlier, func(earlier marker.Pass) bool { return earlier.Binary == reads.Binary })
+			if i < 0 {
+				return fmt.Errorf("the tests of %s were skipped without a pass to stand on: run again with --force", unit.Name)
+			}
+			pass, r.Excused = unit.Earlier[i], append(r.Excused, unit)
+		}
+		if r.Read = append(r.Read, pass.Seen...); verdict.Passed {
+			r.Passes[unit] = pass
+		}
 	}
 	return nil
 }

@@ -16,6 +16,9 @@ type Pass struct {
 	LeftFiles bool `json:"left_files,omitempty"`
 	// Coverage is a test package's coverage profile.
 	Coverage string `json:"coverage,omitempty"`
+	// Binary is a hash of a package's test binary, and Seconds how long that ran.
+	Binary  string  `json:"binary,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
 }
 
 // maxPasses bounds the passes under one key: enough for a few branches that
@@ -30,7 +33,7 @@ func (s *Store) Passes(key string) []Pass {
 
 // AddPass stores a pass under a key.
 func (s *Store) AddPass(key string, pass Pass) {
-	others := slices.DeleteFunc(s.Passes(key), func(p Pass) bool { return slices.Equal(p.Seen, pass.Seen) })
+	others := slices.DeleteFunc(s.Passes(key), func(p Pass) bool { return p.Binary == pass.Binary && slices.Equal(p.Seen, pass.Seen) })
 	writeJSON(s, keyed(key, ".pass"), append([]Pass{pass}, others[:min(len(others), maxPasses-1)]...))
 }
 

@@ -140,6 +140,12 @@ func (r *run) lookUp(ctx context.Context, j *job) {
 		if u.Note != "" && !strings.Contains(u.reason, u.Note) {
 			u.reason += "; " + u.Note
 		}
+		if u.status == Pending && forced == "" && u.Setting != "" {
+			u.Earlier = slices.DeleteFunc(r.Store.Passes(u.Setting), func(pass marker.Pass) bool { return r.changeSince(ctx, pass) != "" })
+		}
+		if len(u.Earlier) > 0 && r.req.Mode == PlanOnly {
+			u.reason += "; unless it links to a binary that has passed"
+		}
 	}
 }
 

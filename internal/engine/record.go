@@ -45,8 +45,14 @@ func (r *run) record(ctx context.Context, j *job, runner *checks.Runner, sound b
 	var passed []*unit
 	for _, u := range j.units {
 		if pass, ok := runner.Passes[u.Unit]; ok {
-			pass.Time, pass.LeftFiles, pass.Seen = r.Store.Now(), leftFiles, append(pass.Seen, needed...)
+			pass.Time, pass.LeftFiles, pass.Seen = r.Store.Now(), leftFiles, append(pass.Seen, needed...).Sorted()
 			u.pass, u.status, passed = &pass, Passed, append(passed, u)
+		}
+	}
+	for _, u := range runner.Excused {
+		if byUnit[u].status == Passed {
+			byUnit[u].status, byUnit[u].reason = Cached, byUnit[u].reason+"; but it links to a binary that has passed"
+			j.outcome.Reused++
 		}
 	}
 	j.outcome.Status, j.outcome.Reason = Passed, ""
@@ -64,6 +70,10 @@ func (r *run) record(ctx context.Context, j *job, runner *checks.Runner, sound b
 	return nil
 }
 
+// slowTest is the seconds from which a test is remembered by its binary too.
+// That spares running it but not linking it, so a quicker one may as well run.
+var slowTest = 0.5
+
 func (r *run) storePasses(j *job, passed []*unit, dependsOnNeeds bool) {
 	if j.work.PerFile && dependsOnNeeds {
 		return // A file's entry has no room to say so.
@@ -75,6 +85,9 @@ func (r *run) storePasses(j *job, passed []*unit, dependsOnNeeds bool) {
 		}
 		r.Store.AddPass(u.key, *u.pass)
 		r.keepManifest(u.key, u.Inputs)
+		if u.Setting != "" && u.pass.Binary != "" && u.pass.Note == "" && !j.leavesFiles() && u.pass.Seconds >= slowTest {
+			r.Store.AddPass(u.Setting, *u.pass)
+		}
 	}
 	if j.work.PerFile && len(passed) > 0 {
 		shared := passed[0].Inputs[0]
@@ -116,6 +129,9 @@ func (r *run) withdraw(j *job, suspects []*unit) {
 			j.files.Delete(u.key)
 		default:
 			r.Store.RemovePasses(u.key)
+		}
+		if u.Setting != "" {
+			r.Store.RemovePasses(u.Setting)
 		}
 		u.pass, u.status = nil, Failed
 	}

@@ -29,8 +29,9 @@ var (
 // TestNoStalePass changes a repository at random. After each change, a run
 // that uses the store must give each package the verdict of one that does not.
 func TestNoStalePass(t *testing.T) {
+	engine.RememberEveryBinary(t)
 	w := newWorld(t)
-	var reused, failed int
+	var reused, relinked, failed int
 	for i := range *changes {
 		what := w.change(w.random.IntN(kindsOfChange))
 		cached := w.run(false)
@@ -39,8 +40,13 @@ func TestNoStalePass(t *testing.T) {
 		}
 		test := cached.Checks[len(cached.Checks)-1]
 		reused, failed = reused+test.Reused, failed+len(test.Failures)
+		for _, unit := range test.Units {
+			if strings.Contains(unit.Reason, "links to a binary that has passed") {
+				relinked++
+			}
+		}
 	}
-	t.Logf("%d changes, %d test results reused, %d failures", *changes, reused, failed)
+	t.Logf("%d changes, %d test results reused (%d by binary), %d failures", *changes, reused, relinked, failed)
 	if reused == 0 || failed == 0 {
 		t.Error("the changes never exercised both a reused pass and a failure")
 	}
@@ -155,6 +161,7 @@ const (
 	changeImport
 	changeConstraint
 	changeFinding
+	changeUnused
 	changeEmbedded
 	changeTestdata
 	changeSharedFile
@@ -189,6 +196,8 @@ func (w *world) change(kind int) (what string) {
 		return write(goFile, source(name, w.pick("extra", "!extra", "cgo", "windows"), "", value))
 	case changeFinding:
 		return write("d/finding.go", "package d\n"+w.pick("", "", "\nvar  ugly int\n", "\nfunc init() { x := 0; x = x }\n"))
+	case changeUnused:
+		return write(name+"/unused.go", fmt.Sprintf("package %s\n\nfunc Unused() int { return %d }\n", name, w.random.Int()))
 	case changeEmbedded:
 		return write(name+"/assets/"+w.pick("one.md", "deep/two.txt"), fmt.Sprint(value))
 	case changeTestdata:

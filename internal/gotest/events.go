@@ -16,6 +16,8 @@ type Verdict struct {
 	Passed  bool
 	// BuildFailed means that no test ran.
 	BuildFailed bool
+	// Seconds is how long the test binary ran.
+	Seconds float64
 	// Output is what the failed tests printed.
 	Output string
 }
@@ -39,7 +41,10 @@ type packageOutput struct {
 	own     sys.Excerpt
 }
 
-type event struct{ Action, Package, Test, Output, ImportPath, FailedBuild string }
+type event struct {
+	Action, Package, Test, Output, ImportPath, FailedBuild string
+	Elapsed                                                float64
+}
 
 // maxLine is far above an event's size: go splits long output over several.
 const maxLine = 1 << 20
@@ -99,7 +104,7 @@ func (e *Events) handle(ev event) {
 }
 
 func (e *Events) finish(ev event, p *packageOutput) {
-	verdict := Verdict{Package: ev.Package, Passed: ev.Action != "fail", BuildFailed: ev.FailedBuild != ""}
+	verdict := Verdict{Package: ev.Package, Passed: ev.Action != "fail", BuildFailed: ev.FailedBuild != "", Seconds: ev.Elapsed}
 	if !verdict.Passed {
 		if build := e.builds[ev.FailedBuild]; build != nil {
 			verdict.Output = build.String()

@@ -57,7 +57,14 @@ func NewObserver(toolchain Toolchain, root, dir string) (*Observer, error) {
 		filepath.Join(goroot, "src", "testing", "internal", "testdeps", "treemark.go"): "package testdeps\n\nimport _ \"0treemark\"\n",
 	})
 	o.Flags = []string{flag}
-	return o, errors.Join(err, os.Mkdir(filepath.Join(dir, "logs"), 0o700))
+	return o, errors.Join(err, os.Mkdir(filepath.Join(dir, "logs"), 0o700), os.Mkdir(filepath.Join(dir, "excused"), 0o700))
+}
+
+// Excuse makes the test binary with this [Reads.Binary] pass without running.
+func (o *Observer) Excuse(binary string) {
+	if o.dir != "" {
+		_ = os.WriteFile(filepath.Join(o.dir, "excused", binary), nil, 0o600) // Or else it runs.
+	}
 }
 
 // Overlay writes files into dir, and returns the flag that makes the go
@@ -81,6 +88,11 @@ type Reads struct {
 	Variables []string
 	Started   []string // programs, as the test named them
 	Sought    []string // programs that it looked for on PATH
+
+	// Binary is a hash of the test binary, if that could be found.
+	Binary string
+	// Excused means that it ended at once, as [Observer.Excuse] asked.
+	Excused bool
 }
 
 // Reads returns the logs by the directory of the package. A package without
@@ -109,6 +121,7 @@ func (r *Reads) with(other *Reads) *Reads {
 		Opened: slices.Concat(r.Opened, other.Opened), Statted: slices.Concat(r.Statted, other.Statted),
 		Variables: slices.Concat(r.Variables, other.Variables),
 		Started:   slices.Concat(r.Started, other.Started), Sought: slices.Concat(r.Sought, other.Sought),
+		Binary: r.Binary, Excused: r.Excused || other.Excused,
 	}
 }
 
@@ -133,6 +146,10 @@ func parseLog(text string) (dir string, reads *Reads, ok bool) {
 			reads.Started = append(reads.Started, name)
 		case op == 'l':
 			reads.Sought = append(reads.Sought, name)
+		case op == 'b' && reads.Binary == "" && filepath.IsLocal(name):
+			reads.Binary = name
+		case op == 'k' && reads.Binary != "":
+			reads.Excused = true
 		default:
 			return "", nil, false
 		}

@@ -50,6 +50,8 @@ func FuzzEvents(f *testing.F) {
 // A log is taken whole or not at all, and names nothing outside the tree.
 func FuzzLog(f *testing.F) {
 	f.Add("p./a/\x00o./a/b\n/\x00s./\x00eHOME\x00x/bin/sh\x00l/bin/x\x00")
+	f.Add("p./\x00bhash\x00khash\x00")
+	f.Add("p./\x00k\x00")
 	f.Add("p./\x00o./cut")
 	f.Add("p./\x00?unknown\x00")
 	f.Fuzz(func(t *testing.T, text string) {
@@ -57,7 +59,8 @@ func FuzzLog(f *testing.F) {
 		if !ok {
 			return
 		}
-		if n := len(slices.Concat(r.Opened, r.Statted, r.Variables, r.Started, r.Sought)); n != strings.Count(text, "\x00")-1 {
+		n := len(slices.Concat(r.Opened, r.Statted, r.Variables, r.Started, r.Sought)) + strings.Count(text, "\x00b") + strings.Count(text, "\x00k")
+		if n != strings.Count(text, "\x00")-1 || r.Excused && r.Binary == "" {
 			t.Errorf("%q gave %d records", text, n)
 		}
 		for _, path := range slices.Concat(r.Opened, r.Statted) {

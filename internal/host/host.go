@@ -20,7 +20,7 @@ import (
 
 // rulesVersion must grow whenever a built-in check could judge a tree
 // differently than before, or a key gains an input.
-const rulesVersion = "1"
+const rulesVersion = "2"
 
 // A Host is the machine as first seen: it looks each fact up once.
 type Host struct {

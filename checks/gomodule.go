@@ -103,7 +103,9 @@ func (m *goModule) buildEnv(ctx context.Context, r *Runner) (env []string, setti
 	// Go's build cache does not notice a change to a C header in another directory.
 	for _, p := range m.graph {
 		if p.Cgo && p.Dir != "" {
-			return append(env, "CGO_CPPFLAGS="+settings["CGO_CPPFLAGS"]+" -DTREEMARK_"+m.tree.cHeaders.Value), settings, nil
+			// To answer this, go starts the C compiler, so it is asked only here.
+			cgo, err := r.Source.Host.GoEnv(ctx, r.path(m.Dir), env, "CGO_CPPFLAGS")
+			return append(env, "CGO_CPPFLAGS="+cgo["CGO_CPPFLAGS"]+" -DTREEMARK_"+m.tree.cHeaders.Value), settings, err
 		}
 	}
 	return env, settings, nil

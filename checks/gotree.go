@@ -169,7 +169,7 @@ func (r *Runner) moduleEnv(m *gopkg.Module) []string {
 // goEnv returns what a run needs to know of the toolchain that works in dir.
 func (r *Runner) goEnv(ctx context.Context, dir string, env []string) (map[string]string, error) {
 	return r.Source.goEnvs.get(fmt.Sprintf("%q", env), func() (map[string]string, error) {
-		return r.Source.Host.GoEnv(ctx, r.path(dir), env, "GOROOT", "GOVERSION", "GOMODCACHE", "GOFLAGS", "CGO_CPPFLAGS")
+		return r.Source.Host.GoEnv(ctx, r.path(dir), env, "GOROOT", "GOVERSION", "GOMODCACHE", "GOFLAGS")
 	})
 }
 

@@ -77,3 +77,17 @@ func agents(b *bench) {
 	}
 	fmt.Printf("\n`review status --branch`, 200 commits by 2 reviewers: %s\n", show(race(11, nil, r.treemark("review", "status", "--branch"))[0]))
 }
+
+// mage times a marker hit through each way to start Treemark, in a clone of its own repository.
+func mage(b *bench) {
+	r := b.clone(".", 1)
+	r.write("treemark.toml", "")
+	r.settle()
+	program := filepath.Join(b.dir, "bin", "mage")
+	r.process("go", "build", "-o", program, "github.com/magefile/mage").run()
+	all := []process{r.treemark("verify"), r.process(program, "verify"), r.process("go", "tool", "mage", "verify"), r.process(program, "-l")}
+	race(2, nil, all...)
+	t := race(11, nil, all...)
+	header("`treemark verify`", "`mage verify`", "`go tool mage verify`", "`mage -l`, which builds nothing")
+	row(show(t[0]), show(t[1]), show(t[2]), show(t[3]))
+}

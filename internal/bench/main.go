@@ -19,8 +19,8 @@ import (
 )
 
 var (
-	only    = flag.String("only", "", "the groups to run, with commas between (default: all but scale)")
-	ownRepo = flag.String("repo", "", "for the results group: a Go repository to clone instead of the generated module")
+	only    = flag.String("only", "", "the groups to run, with commas between (default: all but scale and history)")
+	ownRepo = flag.String("repo", "", "for commits, results, cold and history: a Go repository to clone instead of the generated module")
 	ownLeaf = flag.String("leaves", "", "with -repo: three Go files in packages that few others import, with commas between")
 )
 
@@ -31,8 +31,8 @@ type group struct {
 
 func groups() []group {
 	return []group{
-		{"hooks", hooks}, {"results", results}, {"cold", cold}, {"planning", planning},
-		{"github", githubPlan}, {"rules", rules}, {"agents", agents}, {"scale", scale},
+		{"hooks", hooks}, {"commits", commits}, {"mage", mage}, {"results", results}, {"cold", cold}, {"planning", planning},
+		{"github", githubPlan}, {"rules", rules}, {"agents", agents}, {"scale", scale}, {"history", history},
 	}
 }
 
@@ -59,7 +59,7 @@ func main() {
 	here := repo{b, "."}
 	fmt.Printf("%s/%s, %d cores, %s, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), here.sh("git version"))
 	for _, g := range groups() {
-		if slices.Contains(strings.Split(*only, ","), g.name) || *only == "" && g.name != "scale" {
+		if slices.Contains(strings.Split(*only, ","), g.name) || *only == "" && g.name != "scale" && g.name != "history" {
 			fmt.Printf("\n## %s\n\n", g.name)
 			g.run(b)
 		}

@@ -23,8 +23,12 @@ type process struct {
 	args  []string
 	stdin string
 	env   []string
-	exit  int
+	exit  int // or anyExit
+	// prepare, if set, is called before each run, and is not timed.
+	prepare func()
 }
+
+const anyExit = -2
 
 func (r repo) process(args ...string) process { return process{repo: r, args: args} }
 
@@ -41,6 +45,9 @@ func (r repo) sh(line string) string {
 // run gives the process files for its streams. Serving pipes would add our own
 // time to that of a process that takes two milliseconds.
 func (p process) run() (time.Duration, string) {
+	if p.prepare != nil {
+		p.prepare()
+	}
 	in, out := filepath.Join(p.dir, "stdin"), filepath.Join(p.dir, "stdout")
 	check(os.WriteFile(in, []byte(p.stdin), 0o600))
 	stdin, stdout := must(os.Open(in)), must(os.Create(out))
@@ -53,10 +60,17 @@ func (p process) run() (time.Duration, string) {
 	err := cmd.Run()
 	took := time.Since(start)
 	output := must(os.ReadFile(out))
-	if cmd.ProcessState.ExitCode() != p.exit {
+	if p.exit != anyExit && cmd.ProcessState.ExitCode() != p.exit {
 		log.Panicf("%q in %s: %v\n%s", p.args, p.path, err, output)
 	}
 	return took, string(output)
+}
+
+// expect ends the run unless the process does what it is to be timed for.
+func (p process) expect(text string) {
+	if _, output := p.run(); !strings.Contains(output, text) {
+		log.Panicf("%q did not print %q:\n%s", p.args, text, output)
+	}
 }
 
 // memory is the peak resident size of the process or any child, as GNU time gives it.

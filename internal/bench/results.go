@@ -21,10 +21,15 @@ func (b *bench) goRepo() (r repo, leaves []string) {
 	if *ownRepo == "" {
 		return b.moduleRepo(250, 1)
 	}
-	r = repo{b, must(os.MkdirTemp(b.dir, "repo-"))}
-	r.process("git", "clone", "-q", "--depth=1", "file://"+must(filepath.Abs(*ownRepo)), ".").run()
+	r = b.clone(*ownRepo, 1)
 	r.settle()
 	return r, strings.Split(*ownLeaf, ",")
+}
+
+func (b *bench) clone(dir string, depth int) repo {
+	r := repo{b, must(os.MkdirTemp(b.dir, "repo-"))}
+	r.process("git", "clone", "-q", fmt.Sprint("--depth=", depth), "file://"+must(filepath.Abs(dir)), ".").run()
+	return r
 }
 
 // edit changes what a file compiles to, in a way that no run has seen.

@@ -31,12 +31,12 @@ type event struct {
 	AgentType   string `json:"agent_type"`
 	LastMessage string `json:"last_assistant_message"`
 
-	CodexTurn     string          `json:"turn_id"`
 	CursorVersion string          `json:"cursor_version"`
 	CursorCommand *string         `json:"command"`
 	CursorRoots   []string        `json:"workspace_roots"`
 	CopilotTool   string          `json:"toolName"`
 	CopilotInput  json.RawMessage `json:"toolArgs"`
+	CopilotTime   json.RawMessage `json:"timestamp"`
 }
 
 // toolInput holds the arguments of the tools that the hook knows.
@@ -44,15 +44,18 @@ type toolInput struct {
 	Command *string `json:"command"`
 	// The hosts that let a command name its directory each have their own word for it.
 	DirPath          string `json:"dir_path"`
-	Directory        string `json:"directory"`
 	WorkingDirectory string `json:"working_directory"`
-	Workdir          string `json:"workdir"`
 
 	FilePath     string  `json:"file_path"`
 	NotebookPath string  `json:"notebook_path"`
 	Content      *string `json:"content"`
 	replacement
 	Edits []replacement `json:"edits"`
+	// Copilot CLI gives its file tools Claude Code's names, but not their arguments.
+	CopilotPath    string  `json:"path"`
+	CopilotContent *string `json:"file_text"`
+	CopilotOld     string  `json:"old_str"`
+	CopilotNew     string  `json:"new_str"`
 
 	Message string `json:"message"`
 }
@@ -81,8 +84,7 @@ const (
 type host int
 
 const (
-	claude host = iota
-	codex
+	claude host = iota // and Codex CLI, which speaks as it does
 	cursor
 	gemini
 	copilot
@@ -90,14 +92,12 @@ const (
 
 func (e *event) host() host {
 	switch {
-	case e.CopilotTool != "":
-		return copilot
 	case e.CursorVersion != "", e.Name == "beforeShellExecution", e.Name == "preToolUse":
 		return cursor
 	case e.Name == "BeforeTool":
 		return gemini
-	case e.CodexTurn != "":
-		return codex
+	case e.CopilotTool != "", e.CopilotTime != nil: // It also runs Claude Code's hooks, with that one's names.
+		return copilot
 	}
 	return claude
 }
@@ -140,6 +140,10 @@ func (e *event) input() (input toolInput, err error) {
 	}
 	if err := json.Unmarshal(raw, &input); err != nil {
 		return input, fmt.Errorf("the tool's input cannot be read: %w", err)
+	}
+	if input.CopilotPath != "" {
+		input.FilePath, input.Content = input.CopilotPath, input.CopilotContent
+		input.Old, input.New = input.CopilotOld, input.CopilotNew
 	}
 	return input, nil
 }

@@ -142,9 +142,8 @@ func beforeCommand(ctx context.Context, e *event) (reply, error) {
 	if err != nil || input.Command == nil {
 		return reply{}, err
 	}
-	dir := cmp.Or(input.DirPath, input.Directory, input.WorkingDirectory, input.Workdir)
-	// Codex runs a command in a directory that it leaves out of the event.
-	verdict := JudgeCommand(ctx, guard.Request{Line: *input.Command, Dir: cmdline.Join(e.workDir(), dir), DirInDoubt: e.host() == codex && dir == "", Record: true})
+	dir := cmdline.Join(e.workDir(), cmp.Or(input.DirPath, input.WorkingDirectory))
+	verdict := JudgeCommand(ctx, guard.Request{Line: *input.Command, Dir: dir, Record: true})
 	return replyTo(verdict), ctx.Err()
 }
 

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"strings"
 	"testing"
@@ -23,16 +22,22 @@ func send(t *testing.T, payload string, handler func(context.Context, *event) (r
 func TestHosts(t *testing.T) {
 	r := gittest.Enter(t)
 	t.Chdir(r.Dir)
-	for _, host := range []struct{ name, payload, reasonAt, silence string }{
-		{"Claude Code", `{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"LINE"}}`, "", ""},
-		{"Monitor", `{"hook_event_name":"PreToolUse","tool_name":"Monitor","tool_input":{"command":"LINE"}}`, "", ""},
-		{"Codex CLI", `{"hook_event_name":"PreToolUse","turn_id":"1","tool_name":"Bash","tool_input":{"command":"LINE"}}`, "", ""},
-		{"Gemini CLI", `{"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"LINE"}}`, "", ""},
-		{"Cursor", `{"hook_event_name":"beforeShellExecution","command":"LINE"}`, "agent_message", "{}\n"},
-		{"Cursor's Shell", "\uFEFF" + `{"hook_event_name":"preToolUse","cursor_version":"2","cwd":"","tool_name":"Shell","tool_input":{"command":"LINE"}}`, "agent_message", "{}\n"},
-		{"Copilot CLI", `{"toolName":"bash","toolArgs":{"command":"LINE"}}`, "permissionDecisionReason", ""},
-		{"Copilot CLI's string", `{"toolName":"bash","toolArgs":"{\"command\":\"LINE\"}"}`, "permissionDecisionReason", ""},
+	r.Write("treemark.toml", "[agent.rules]\namend = 'warn'\n")
+	const nested = "hookSpecificOutput.additionalContext"
+	for _, host := range []struct{ name, payload, reasonAt, warningAt, silence string }{
+		{"Claude Code", `{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"LINE"}}`, "", nested, ""},
+		{"Monitor", `{"hook_event_name":"PreToolUse","tool_name":"Monitor","tool_input":{"command":"LINE"}}`, "", nested, ""},
+		{"Codex CLI", `{"hook_event_name":"PreToolUse","turn_id":"1","tool_name":"Bash","tool_input":{"command":"LINE"}}`, "", nested, ""},
+		{"Gemini CLI", `{"hook_event_name":"BeforeTool","timestamp":"","tool_name":"run_shell_command","tool_input":{"command":"LINE"}}`, "", "systemMessage", ""},
+		{"Cursor", `{"hook_event_name":"beforeShellExecution","command":"LINE"}`, "agent_message", "agent_message", "{}\n"},
+		{"Cursor's Shell", "\uFEFF" + `{"hook_event_name":"preToolUse","cursor_version":"2","cwd":"","tool_name":"Shell","tool_input":{"command":"LINE"}}`, "agent_message", "agent_message", "{}\n"},
+		{"Copilot CLI", `{"timestamp":1,"toolName":"bash","toolArgs":{"command":"LINE"}}`, "permissionDecisionReason", "additionalContext", ""},
+		{"Copilot CLI's string", `{"toolName":"bash","toolArgs":"{\"command\":\"LINE\"}"}`, "permissionDecisionReason", "additionalContext", ""},
+		{"Copilot CLI as Claude Code", `{"hook_event_name":"PreToolUse","timestamp":"","tool_name":"Bash","tool_input":{"command":"LINE"}}`, "permissionDecisionReason", "additionalContext", ""},
 	} {
+		if code, stdout, _ := send(t, strings.Replace(host.payload, "LINE", "git commit --amend", 1), handle); code != 0 || !strings.Contains(gjson.Get(stdout, host.warningAt).Str, "[amend]") {
+			t.Errorf("%s: a warning gives %d, %q", host.name, code, stdout)
+		}
 		code, stdout, stderr := send(t, strings.Replace(host.payload, "LINE", "git push -f", 1), handle)
 		if code != 2 || !strings.Contains(stderr, "[force-push]") || host.reasonAt != "" && gjson.Get(stdout, host.reasonAt).Str+"\n" != stderr {
 			t.Errorf("%s: a force push gives %d, %q, %q", host.name, code, stdout, stderr)
@@ -52,13 +57,11 @@ func TestWhereTheCommandRuns(t *testing.T) {
 	t.Chdir(r.Dir)
 	r.Git("worktree", "add", "-q", "../dirty")
 	r.Write("../dirty/new.txt", "work\n")
-	dir, _ := json.Marshal("git -C '" + r.Dir + "' clean -f")
 	for payload, want := range map[string]int{
 		`{"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"git clean -f"}}`:                       0,
 		`{"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"git clean -f","dir_path":"../dirty"}}`: 2,
 		`{"hook_event_name":"PreToolUse","cwd":"../dirty","tool_name":"Bash","tool_input":{"command":"git clean -f"}}`:                   2,
-		`{"hook_event_name":"PreToolUse","turn_id":"1","tool_name":"Bash","tool_input":{"command":"git clean -f"}}`:                      2,
-		`{"hook_event_name":"PreToolUse","turn_id":"1","tool_name":"Bash","tool_input":{"command":` + string(dir) + `}}`:                 0,
+		`{"hook_event_name":"PreToolUse","turn_id":"1","tool_name":"Bash","tool_input":{"command":"git clean -f"}}`:                      0,
 		`{"hook_event_name":"PreToolUse","turn_id":"1","tool_name":"apply_patch","tool_input":{"command":"git push -f"}}`:                0,
 	} {
 		if code, _, stderr := send(t, payload, handle); code != want {

@@ -37,8 +37,11 @@ type output struct {
 	CursorUserMessage  string `json:"user_message,omitempty"`
 	CursorAgentMessage string `json:"agent_message,omitempty"`
 
-	CopilotDecision string `json:"permissionDecision,omitempty"`
-	CopilotReason   string `json:"permissionDecisionReason,omitempty"`
+	CopilotContext    string `json:"additionalContext,omitempty"`
+	CopilotPermission string `json:"permissionDecision,omitempty"`
+	CopilotDenial     string `json:"permissionDecisionReason,omitempty"`
+	CopilotDecision   string `json:"decision,omitempty"`
+	CopilotReason     string `json:"reason,omitempty"`
 }
 
 type specificOutput struct {
@@ -48,35 +51,50 @@ type specificOutput struct {
 
 // write answers the host, and returns the exit code.
 func (r reply) write(e *event, stdout, stderr io.Writer) int {
-	var out output
-	code, host := exitProceed, e.host()
+	out, code := r.remarks(e), exitProceed
 	if r.refusal != "" {
-		code = exitRefuse
 		reason := strings.Join(append([]string{r.refusal}, r.forAgent...), "\n\n")
 		fmt.Fprintln(stderr, reason)
-		// These two do not show standard error to the model.
-		if host == cursor && e.beforeTool() {
-			out = output{CursorPermission: "deny", CursorUserMessage: reason, CursorAgentMessage: reason}
-		} else if host == copilot {
-			out = output{CopilotDecision: "deny", CopilotReason: reason}
-		}
-	} else if host == claude {
-		out.SystemMessage = strings.Join(r.forUser, "\n")
-		if len(r.forAgent) > 0 {
-			out.Specific = &specificOutput{Event: e.Name, Context: strings.Join(r.forAgent, "\n\n")}
+		out, code = denial(e, reason), exitRefuse
+	}
+	if r.path != "" {
+		fmt.Fprintln(stdout, r.path)
+	} else if out != (output{}) || e.host() == cursor { // Cursor may take silence for a failure.
+		_ = json.NewEncoder(stdout).Encode(out)
+	}
+	return code
+}
+
+// denial repeats a refusal for the hosts that do not show standard error to the model.
+func denial(e *event, reason string) output {
+	switch host := e.host(); {
+	case host == cursor && e.beforeTool():
+		return output{CursorPermission: "deny", CursorUserMessage: reason, CursorAgentMessage: reason}
+	case host == copilot && e.beforeTool():
+		return output{CopilotPermission: "deny", CopilotDenial: reason}
+	case host == copilot:
+		return output{CopilotDecision: "block", CopilotReason: reason}
+	}
+	return output{}
+}
+
+// remarks is the answer that lets the action go ahead.
+func (r reply) remarks(e *event) (out output) {
+	forAgent, forUser := strings.Join(r.forAgent, "\n\n"), strings.Join(r.forUser, "\n")
+	switch e.host() {
+	case gemini: // Before a tool, it has no way to tell the model.
+		out.SystemMessage = forAgent
+	case cursor:
+		out.CursorAgentMessage, out.CursorUserMessage = forAgent, forUser
+	case copilot:
+		out.CopilotContext, out.SystemMessage = forAgent, forUser
+	case claude:
+		if out.SystemMessage = forUser; forAgent != "" {
+			out.Specific = &specificOutput{Event: e.Name, Context: forAgent}
 		}
 		if r.title != nil {
 			out.TerminalSequence = "\x1b]2;" + *r.title + "\a"
 		}
-	} else if warnings := strings.Join(r.forAgent, "\n"); host == codex || host == gemini {
-		out.SystemMessage = warnings
-	} else if warnings != "" {
-		fmt.Fprintln(stderr, warnings)
 	}
-	if r.path != "" {
-		fmt.Fprintln(stdout, r.path)
-	} else if out != (output{}) || host == cursor { // Cursor may take silence for a failure.
-		_ = json.NewEncoder(stdout).Encode(out)
-	}
-	return code
+	return out
 }

@@ -22,10 +22,8 @@ import (
 type Request struct {
 	Line string
 	// Dir is where the line starts, as an absolute path.
-	Dir string
-	// DirInDoubt means that the host may run the line somewhere else without saying so.
-	DirInDoubt bool
-	Home       string
+	Dir  string
+	Home string
 	// Record has the decision on a push written to the reviews' log.
 	Record bool
 }
@@ -71,11 +69,7 @@ type judge struct {
 // and those only for a command whose harm depends on the repository.
 func Judge(ctx context.Context, req Request) Verdict {
 	j := &judge{ctx: ctx, Request: req, configs: map[string]*config.Config{}}
-	start := req.Dir
-	if req.DirInDoubt {
-		start = cmdline.Unknown
-	}
-	err := cmdline.Read(req.Line, start, req.Home, j)
+	err := cmdline.Read(req.Line, req.Dir, req.Home, j)
 	switch nowhere := (cmdline.Command{Dir: req.Dir}); {
 	case errors.Is(err, cmdline.ErrTooBig):
 		j.object(nowhere, config.GuardUnreadable, "The command cannot be checked: "+err.Error()+".", "Split it up, and write large content with the file tools.")

@@ -131,7 +131,7 @@ func (input toolInput) apply(text string) (string, bool) {
 func afterEdit(ctx context.Context, e *event) (r reply) {
 	input, _ := e.input()
 	repo, path := place(e.file(input))
-	if repo == nil {
+	if repo == nil || !e.inProject(repo) {
 		return r
 	}
 	if cfg, err := config.OnDisk(repo.Root); err != nil || !cfg.Agent.Formats() || !hasFixer(cfg, path) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/treemark/treemark/internal/cmdline"
+	"github.com/treemark/treemark/internal/git"
 )
 
 // An event is the payload that a host writes to the hook. It has Claude Code's
@@ -152,6 +153,13 @@ func (e *event) input() (input toolInput, err error) {
 func (e *event) workDir() string {
 	here, _ := os.Getwd()
 	return cmdline.Join(here, cmp.Or(e.Dir, append(e.CursorRoots, ".")[0]))
+}
+
+// inProject reports whether a worktree belongs to the repository in which the
+// session began. The user has trusted no other one's commands, such as a clone's.
+func (e *event) inProject(repo *git.Repo) bool {
+	project := git.Enclosing(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), e.workDir()))
+	return project != nil && project.CommonDir == repo.CommonDir
 }
 
 // file is the absolute path of the file that an edit is about.

@@ -114,10 +114,11 @@ func handle(ctx context.Context, e *event) (reply, error) {
 		}
 		return r, err
 	}
-	switch e.Name {
-	case promptSubmit:
-		beginTurn(ctx, e, cfg)
-	case stop:
+	switch {
+	case cfg.Agent.OnStop == config.StopOff:
+	case e.Name == promptSubmit && e.inProject(repo):
+		beginTurn(ctx, e)
+	case e.Name == stop && e.inProject(repo):
 		r, err = onStop(ctx, e, cfg)
 	}
 	if cfg.Agent.ShowState && r.refusal == "" {

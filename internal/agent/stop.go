@@ -25,10 +25,7 @@ func workingTree(ctx context.Context, dir string) (*engine.Tree, error) {
 }
 
 // beginTurn notes the working tree, so that the user's own edits are not laid at the agent's door.
-func beginTurn(ctx context.Context, e *event, cfg *config.Config) {
-	if cfg.Agent.OnStop == config.StopOff {
-		return
-	}
+func beginTurn(ctx context.Context, e *event) {
 	tree, err := workingTree(ctx, e.workDir())
 	if err != nil {
 		return // Stopping then compares with the last tree that was noted, or with HEAD.
@@ -43,9 +40,6 @@ func beginTurn(ctx context.Context, e *event, cfg *config.Config) {
 }
 
 func onStop(ctx context.Context, e *event, cfg *config.Config) (r reply, err error) {
-	if cfg.Agent.OnStop == config.StopOff {
-		return reply{}, nil
-	}
 	tree, err := workingTree(ctx, e.workDir())
 	if err != nil {
 		return reply{}, err

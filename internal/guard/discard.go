@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -77,6 +78,8 @@ type overwrite struct {
 	index     bool     // the index is replaced too
 	// movesHead means that HEAD goes to the source, and movesBranch that its branch goes with it.
 	movesHead, movesBranch bool
+	// mayBeBranch means that what is taken for a path may be a branch after all.
+	mayBeBranch bool
 }
 
 func (g *gitCall) refuseOverwrite(rule config.GuardRule, what string, o overwrite) {
@@ -86,6 +89,9 @@ func (g *gitCall) refuseOverwrite(rule config.GuardRule, what string, o overwrit
 	}
 	if o.movesBranch && o.source != "HEAD" {
 		remedy += " To keep commits, name them first: `git branch backup`."
+	}
+	if o.mayBeBranch {
+		remedy += " To go to a branch or a commit, use `git switch` or `git switch --detach`."
 	}
 	g.unlessHarmless(rule, what, matters, remedy, func(repo *git.Repo) (string, error) {
 		if !cmdline.Known(o.source) {
@@ -140,9 +146,15 @@ func (g *gitCall) editsLost(repo *git.Repo, o overwrite) (string, error) {
 	}
 	var paths []string
 	for _, edit := range edits {
-		named := func(pathspec string) bool { return cmdline.Join(dir, pathspec) == filepath.Join(repo.Root, edit.Path) }
+		// Naming a file or a directory that is gone only brings it back.
+		bringsBack := func(pathspec string) bool {
+			named := cmdline.Join(dir, pathspec)
+			rel, err := filepath.Rel(named, filepath.Join(repo.Root, edit.Path))
+			_, absent := os.Lstat(named)
+			return err == nil && filepath.IsLocal(rel) && os.IsNotExist(absent)
+		}
 		switch {
-		case edit.Missing && slices.ContainsFunc(o.pathspecs, named): // That brings a file back.
+		case edit.Missing && slices.ContainsFunc(o.pathspecs, bringsBack):
 		case edit.Conflicted && recorded && !slices.Contains(resolved, edit.Path): // It holds only what the merge wrote.
 		case edit.Unstaged, edit.Staged && o.index:
 			paths = append(paths, edit.Path)
@@ -220,7 +232,7 @@ func (g *gitCall) checkout() {
 	}
 	first := append(slices.Clip(o.Operands), "HEAD")[0]
 	if name := o.Value("B") + o.Value("force-create"); name != "" {
-		g.refuseBranchReset(g.name+" "+name, name, first)
+		g.refuseBranchReset(g.name, name, first)
 	}
 	source, pathspecs := "", o.Operands
 	switch {
@@ -234,7 +246,8 @@ func (g *gitCall) checkout() {
 		source, pathspecs = first, o.Operands[1:]
 	}
 	if len(pathspecs) > 0 || o.Has("patch", "pathspec-from-file") {
-		g.refuseOverwrite(config.GuardDiscardEdits, "checkout of files", overwrite{source: source, pathspecs: pathspecs, index: source != ""})
+		inDoubt := o.Dashes < 0 && len(o.Operands) == 1 && !cmdline.Known(first+g.command.Dir)
+		g.refuseOverwrite(config.GuardDiscardEdits, "checkout", overwrite{source: source, pathspecs: pathspecs, index: source != "", mayBeBranch: inDoubt})
 	} else if o.Has("force", "discard-changes") {
 		g.refuseOverwrite(config.GuardDiscardEdits, g.name+" --force", overwrite{source: cmp.Or(source, "HEAD"), index: true, movesHead: true})
 	}

@@ -14,11 +14,12 @@ type effect int
 const (
 	changesFiles   effect = 1 << iota // the working tree or the index
 	changesHead                       // which commit is checked out
+	changesBranch                     // which branch is checked out
 	changesRefs                       // branches, tags or the stash
 	changesRemotes                    // remote-tracking refs
 
 	changesNothing  effect = 0
-	changesAnything        = changesFiles | changesHead | changesRefs | changesRemotes
+	changesAnything        = changesFiles | changesHead | changesBranch | changesRefs | changesRemotes
 )
 
 // effectOf lists what is harmless, and expects anything of the rest.
@@ -28,7 +29,7 @@ func effectOf(c cmdline.Command) effect {
 		"cut", "tr", "diff", "cmp", "stat", "file", "which", "type", "date", "sleep", "basename", "dirname", "realpath", "readlink",
 		"jq", "du", "df", "whoami", "uname", "printenv", "yes", "return", "break", "continue", "wait":
 		return changesNothing
-	case "touch", "mkdir", "tee", "sed", "sort", "uniq", "gofmt", "chmod":
+	case "touch", "mkdir", "tee", "sed", "sort", "uniq", "gofmt", "chmod", "awk", "find":
 		return changesFiles
 	case "treemark":
 		if len(c.Args) > 1 && slices.Contains([]string{"verify", "ci", "status", "classify", "review"}, c.Args[1]) {
@@ -69,8 +70,10 @@ func (g *gitCall) effect() effect {
 		}
 	case "checkout", "switch":
 		if o := gitSyntax(checkoutOptions).Parse(g.args); !o.Has("B", "force-create") {
-			return changesFiles | changesHead
+			return changesFiles | changesHead | changesBranch
 		}
+	case "commit", "merge", "pull", "cherry-pick", "revert", "am", "reset", "init":
+		return changesAnything &^ changesBranch
 	case "stash", "worktree", "remote":
 		if len(g.args) > 0 && slices.Contains([]string{"list", "show", "-v"}, g.args[0]) {
 			return changesNothing

@@ -100,7 +100,8 @@ func (g ghCall) refuse(rule config.GuardRule) {
 	case config.GuardPRReady:
 		reason, remedy = "Marking a pull request ready is for a person to do.", tellUser
 	case config.GuardPRReview:
-		reason, remedy = "Approving a pull request or requesting changes is for a person to do.", "Leave a comment instead: `gh pr review --comment`."
+		reason, remedy = "Approving a pull request or requesting changes is for a person to do.",
+			"Leave a comment instead: `gh pr review --comment`. With `gh api`, its event must be on the line, or in a file written beforehand."
 	case config.GuardPRMerge:
 		reason, remedy = "Merging a pull request is for a person to do.", tellUser
 	case config.GuardPRPeople:

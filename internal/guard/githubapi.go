@@ -118,7 +118,7 @@ func (g ghCall) rest(method, endpoint string, b body) {
 		g.create(strings.EqualFold(b.fields["draft"], "true"), b.fields["head"])
 		g.describe(b.fields["title"], false)
 	case is("PATCH", "pulls/*"):
-		if b.may("draft", "FALSE") {
+		if b.has("draft") && b.may("draft", "FALSE") {
 			g.refuse(config.GuardPRReady)
 		}
 		g.describe(b.fields["title"], false)

@@ -121,7 +121,7 @@ func (j *judge) Output(c cmdline.Command) string {
 			return repo.Root
 		}
 	case "branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD":
-		if repo := git.Enclosing(c.Dir); repo != nil && j.changed&changesHead == 0 {
+		if repo := git.Enclosing(c.Dir); repo != nil && j.changed&changesBranch == 0 {
 			if branch, _ := repo.HeadBranch(j.ctx); branch != "" {
 				return branch
 			}

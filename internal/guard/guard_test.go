@@ -1,6 +1,7 @@
 package guard_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +30,7 @@ func branchWith(r *gittest.Repo, name string, files ...string) {
 // tableRepo is the repository that testdata/commands.txt describes.
 func tableRepo(t *testing.T) *gittest.Repo {
 	r := gittest.Enter(t)
-	for _, file := range []string{"a.txt", "b.txt", "gone.txt", "sub/s.txt"} {
+	for _, file := range []string{"a.txt", "b.txt", "gone.txt", "removed/r.txt", "sub/s.txt"} {
 		r.Write(file, "first\n")
 	}
 	r.Write("treemark.toml", "[commit]\nconventional = true\n")
@@ -60,7 +61,7 @@ func tableRepo(t *testing.T) *gittest.Repo {
 	for _, file := range []string{"a.txt", "sub/s.txt", "new.txt"} {
 		r.Write(file, "edited\n")
 	}
-	if err := os.Remove(filepath.Join(r.Dir, "gone.txt")); err != nil {
+	if err := errors.Join(os.Remove(filepath.Join(r.Dir, "gone.txt")), os.RemoveAll(filepath.Join(r.Dir, "removed"))); err != nil {
 		t.Fatal(err)
 	}
 	return r
@@ -130,8 +131,9 @@ func TestRefusalNamesWhatWouldBeLost(t *testing.T) {
 	r.Write("b.txt", "an edit that git status does not show\n")
 	r.Write("../clean/u.txt", "untracked here, and tracked on the branch\n")
 	for line, want := range map[string]string{
-		"git reset --hard":                     "a.txt, gone.txt, sub/s.txt, b.txt",
+		"git reset --hard":                     "a.txt, gone.txt, removed/r.txt, sub/s.txt, b.txt",
 		"git checkout b.txt":                   "changes to b.txt",
+		`git checkout "$BRANCH"`:               "use `git switch`",
 		"git clean -fd":                        "new.txt",
 		"git branch -D unmerged":               "(Add u.txt)",
 		"git stash clear":                      "stash@{0}, with its changes to a.txt",

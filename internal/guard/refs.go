@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +27,7 @@ func (g *gitCall) branch() {
 			return g.branchesLost(repo, names, "")
 		})
 	case o.Has("M", "C") || o.Has("move", "copy") && o.Has("force"):
-		g.refuseBranchReset("branch", names[len(names)-1], append([]string{"HEAD"}, names...)[len(names)-1])
+		g.refuseBranchReset("branch --force", names[len(names)-1], append([]string{"HEAD"}, names...)[len(names)-1])
 	case o.Has("force"):
 		g.refuseBranchReset("branch --force", names[0], append(slices.Clip(names), "HEAD")[1])
 	}
@@ -61,22 +60,25 @@ func (g *gitCall) branchesLost(repo *git.Repo, names []string, to string) (strin
 }
 
 // refuseBranchReset is for the commands that create a branch even if it exists.
-// Mostly it does not, so they are refused only for commits that it has now.
+// Mostly it does not, so they are judged only for one that is known to.
 func (g *gitCall) refuseBranchReset(what, name, start string) {
 	repo, err := g.open()
-	if err != nil || !g.enabled(g.command, config.GuardBranchDelete) {
+	if err != nil {
 		return
 	}
-	var to string
-	if g.changed&^changesFiles == 0 {
-		to, _ = g.commitOf(repo, start)
-	}
-	if current, _ := repo.HeadBranch(g.ctx); current == name && start == "HEAD" && g.changed&changesHead == 0 {
+	if id, _ := g.commitOf(repo, "refs/heads/"+name); id == "" {
 		return
 	}
-	if lost, _ := g.branchesLost(repo, []string{name}, to); lost != "" {
-		g.refuse(config.GuardBranchDelete, fmt.Sprintf("`git %s` replaces the branch, and would lose %s.", what, lost), keepCommits)
+	if current, _ := repo.HeadBranch(g.ctx); current == name && start == "HEAD" && g.changed&changesBranch == 0 {
+		return
 	}
+	g.unlessHarmless(config.GuardBranchDelete, what+" "+name, changesRefs, keepCommits, func(repo *git.Repo) (string, error) {
+		var to string
+		if g.changed&^changesFiles == 0 {
+			to, _ = g.commitOf(repo, start)
+		}
+		return g.branchesLost(repo, []string{name}, to)
+	})
 }
 
 func (g *gitCall) stash() {

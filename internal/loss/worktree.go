@@ -5,13 +5,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/shell"
 )
 
 // InWorktree says what would go with a worktree's directory, or returns "".
-// Ignored files do not count, as they do not for `git worktree remove`.
+// Ignored files do not count, as they do not for `git worktree remove`, but
+// work in a repository or a worktree among them does.
 func InWorktree(ctx context.Context, worktree git.Worktree) (string, error) {
 	gitDir := git.DirOf(worktree.Path)
 	if gitDir == "" {
@@ -32,12 +34,26 @@ func InWorktree(ctx context.Context, worktree git.Worktree) (string, error) {
 	if _, absent := os.Stat(filepath.Join(gitDir, "modules")); absent == nil {
 		return "its own clones of submodules, with any work in them", nil
 	}
-	if worktree.Branch != "" {
-		return "", nil
+	if lost, err := inNested(ctx, repo); lost != "" || err != nil || worktree.Branch != "" {
+		return lost, err
 	}
 	commits, err := Stranded(ctx, repo, Move{Tip: "HEAD"})
 	if len(commits) == 0 {
 		return "", err
 	}
 	return "commits that are on no branch: " + Name(commits), err
+}
+
+// inNested looks into the repositories and worktrees in ignored directories.
+func inNested(ctx context.Context, repo *git.Repo) (string, error) {
+	out, err := repo.Output(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+	for _, path := range git.SplitNUL(out) {
+		if !strings.HasSuffix(path, "/") {
+			continue
+		}
+		if lost, err := InWorktree(ctx, git.Worktree{Path: filepath.Join(repo.Root, path)}); lost != "" || err != nil {
+			return lost + " in " + shell.Plain(path), err
+		}
+	}
+	return "", err
 }

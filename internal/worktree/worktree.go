@@ -67,6 +67,9 @@ func Create(ctx context.Context, repo *git.Repo, name string) (string, error) {
 	if git.DirOf(path) != "" {
 		return path, copyIncluded(ctx, repo, path)
 	}
+	if left, _ := os.ReadDir(path); len(left) > 0 {
+		return "", fmt.Errorf("%s is no longer a worktree, and may hold work: move or delete it, or choose another name", shell.Plain(path))
+	}
 	if _, absent := os.Lstat(path); absent != nil {
 		// If the cache was emptied, git still holds the branch for the worktree that was here.
 		_, _ = repo.Output(ctx, "worktree", "remove", "--", path)

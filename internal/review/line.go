@@ -139,8 +139,9 @@ func (l *Line) Needs() (needs []Need) {
 			if !applies && !need.Verdict().Result.Decided() {
 				continue
 			}
-			if need.Verdict().Result.Objects() {
-				need.Commit = l.Commits[0] // Whatever has come since may be the answer.
+			// Whatever has come since a request may be the answer. And a subagent reviews what is checked out.
+			if result := need.Verdict().Result; result.Objects() || !result.Satisfies() && l.Config.Reviewers[name].Agent != "" {
+				need.Commit = l.Commits[0]
 			}
 			needs = append(needs, need)
 			break
@@ -173,5 +174,24 @@ func (l *Line) since(ctx context.Context, need Need) (string, error) {
 	if l.base != "" {
 		return l.Engine.Repo.MergeBase(ctx, l.base, need.Commit.ID)
 	}
-	return append(slices.Clip(need.Commit.Parents), "")[0], nil
+	// With no default branch to go by, all that no remote has is new.
+	out, err := l.Engine.Repo.Output(ctx, "rev-list", "--first-parent", need.Commit.ID, "--not", "--remotes", "--")
+	if unpublished := max(len(git.SplitLines(out)), 1); err == nil && unpublished < len(older) {
+		return older[unpublished].ID, nil
+	}
+	return "", err
+}
+
+// kindSince returns the kind of a review that looks back to base. A plan on top
+// of unreviewed code must not get that code approved as a plan.
+func (l *Line) kindSince(base string, need Need) string {
+	for _, commit := range l.Commits[slices.Index(l.Commits, need.Commit):] {
+		if need.Kind != config.KindPlan || commit.ID == base {
+			break
+		}
+		if older, applies := l.Applies(need.Reviewer, commit); applies {
+			need.Kind = older.Kind
+		}
+	}
+	return need.Kind
 }

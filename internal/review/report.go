@@ -78,6 +78,19 @@ func statements(report, input, key string) (found []statement) {
 	return found
 }
 
+// findings returns a report without its closing lines. Shown those again, a
+// reviewer that says the same as before would seem only to quote its input.
+func findings(report string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(report) {
+		_, isVerdict := cutKey(bare(line), "verdict")
+		if _, isReviewed := cutKey(bare(line), "reviewed"); !isVerdict && !isReviewed {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
 // resultOf is strict about an approval: "approve, once the test passes" is none.
 func resultOf(value string) Result {
 	value = strings.NewReplacer(" ", "_", "-", "_", `\`, "").Replace(strings.ToLower(value))

@@ -141,3 +141,49 @@ func TestMergeStandsForWhatItBringsIn(t *testing.T) {
 		t.Errorf("the merge %s needs %v", git.Short(line.Tip.ID), needs)
 	}
 }
+
+func TestPlanDoesNotCarryCodeThrough(t *testing.T) {
+	r := gittest.Enter(t)
+	r.Write("treemark.toml", "[reviewers.code]\nrun = 'true'\nprompt = 'code.md'\nprompts = { plan = 'plan.md' }\n")
+	r.Write("code.md", "Judge the code.")
+	r.Write("plan.md", "Judge the plan.")
+	r.Commit("Start")
+	r.Git("switch", "-q", "-c", "topic")
+	r.Write("code.txt", "code\n")
+	code := r.Commit("Code")
+	r.Write(".plans/next.md", "plan\n")
+	r.Commit("Plan")
+	reviews := open(t, r)
+	for _, want := range []string{"Judge the code.", "Judge the plan."} {
+		if brief := must(must(reviews.Line(t.Context(), "HEAD")).BriefFor(t.Context(), "code")); !strings.HasPrefix(brief.Text, want) {
+			t.Errorf("the reviewer is given %.20q, want %q", brief.Text, want)
+		}
+		if err := reviews.record(Verdict{Commit: code, Reviewer: "code", Result: Approve}); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestWithoutADefaultBranchAllThatIsUnpublishedIsShown(t *testing.T) {
+	r := gittest.Enter(t)
+	r.Write("treemark.toml", "[reviewers.code]\nrun = 'true'\n")
+	var commits []string
+	for _, file := range []string{"one", "two", "three"} {
+		r.Write(file, file)
+		commits = append(commits, r.Commit("Add "+file))
+	}
+	expect := func(want string) {
+		t.Helper()
+		brief := must(must(open(t, r).Line(t.Context(), "HEAD")).BriefFor(t.Context(), "code"))
+		for _, file := range []string{"one", "two", "three"} {
+			if strings.Contains(brief.Text, "+++ b/"+file) != strings.Contains(want, file) {
+				t.Errorf("want the files %q in\n%s", want, brief.Text)
+			}
+		}
+	}
+	expect("one two three")
+	r.Git("update-ref", "refs/remotes/origin/develop", commits[0])
+	expect("two three")
+	r.Git("update-ref", "refs/remotes/origin/develop", commits[2])
+	expect("three")
+}

@@ -141,7 +141,7 @@ func (l *Line) execute(ctx context.Context, need Need, brief Brief) (string, err
 	cmd := sys.Command(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = snap.Dir, strings.NewReader(brief.Text), report, &stderr
 	cmd.Env = append(e.Host.Env(), "PWD="+snap.Dir, SkipVariable+"=1", "TREEMARK_REVIEWER="+need.Reviewer,
-		"TREEMARK_REVIEW_COMMIT="+need.Commit.ID, "TREEMARK_REVIEW_BASE="+brief.Base, "TREEMARK_REVIEW_KIND="+need.Kind)
+		"TREEMARK_REVIEW_COMMIT="+need.Commit.ID, "TREEMARK_REVIEW_BASE="+brief.Base, "TREEMARK_REVIEW_KIND="+brief.Kind)
 	snap.Lock.Share(cmd)
 	if err = sys.Run(cmd); report.text.Len() > maxReport {
 		return "", errTooLong

@@ -114,7 +114,7 @@ func chooseReport(lastMessage, handedBack, input string) string {
 	result, err := verdictIn(lastMessage, input)
 	_, unnamed := reviewedIn(lastMessage, input)
 	switch {
-	case handedBack == "":
+	case handedBack == "", handedBack == lastMessage:
 		return lastMessage
 	case errors.Is(err, errNoVerdict), result == Approve && unnamed != nil:
 		return handedBack

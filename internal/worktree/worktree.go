@@ -91,13 +91,18 @@ func Create(ctx context.Context, repo *git.Repo, name string) (string, error) {
 	return path, copyIncluded(ctx, repo, path)
 }
 
-// included lists the ignored files of a worktree that the .worktreeinclude in dir names.
-func included(ctx context.Context, repo *git.Repo, dir string) ([]string, error) {
-	patterns := filepath.Join(dir, includeFile)
-	if _, err := os.Stat(patterns); os.IsNotExist(err) {
+// included lists the ignored files of a worktree that the .worktreeinclude in any of dirs names.
+func included(ctx context.Context, repo *git.Repo, dirs ...string) ([]string, error) {
+	var lists []string
+	for _, dir := range dirs {
+		if _, err := os.Stat(filepath.Join(dir, includeFile)); !os.IsNotExist(err) {
+			lists = append(lists, "--exclude-from="+filepath.Join(dir, includeFile))
+		}
+	}
+	if lists == nil {
 		return nil, nil
 	}
-	out, err := repo.Output(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patterns)
+	out, err := repo.Output(ctx, append([]string{"ls-files", "-z", "--others", "--ignored"}, lists...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +167,8 @@ func wouldLose(ctx context.Context, main, worktree git.Worktree) (string, error)
 	if lost, err := loss.InWorktree(ctx, worktree); lost != "" || err != nil {
 		return lost, err
 	}
-	files, err := included(ctx, git.At(worktree.Path, git.DirOf(worktree.Path), nil), main.Path)
+	// The main worktree may be bare, or on a branch without the list.
+	files, err := included(ctx, git.At(worktree.Path, git.DirOf(worktree.Path), nil), main.Path, worktree.Path)
 	edited := slices.DeleteFunc(files, func(file string) bool {
 		return !editedSince(filepath.Join(worktree.Path, ".git"), filepath.Join(worktree.Path, file), filepath.Join(main.Path, file))
 	})

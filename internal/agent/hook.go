@@ -6,31 +6,21 @@ package agent
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/treemark/treemark/internal/cmdline"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/guard"
-	"github.com/treemark/treemark/internal/worktree"
 )
 
-const (
-	// maxEvent leaves room for the largest file that an agent writes in one call.
-	maxEvent = 32 << 20
-	// guardLimit is well under any host's timeout, which would let the command through.
-	guardLimit = 20 * time.Second
-)
+// maxEvent leaves room for the largest file that an agent writes in one call.
+const maxEvent = 32 << 20
 
 // Hook reads one event, answers it, and returns the exit code.
 func Hook(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -125,65 +115,4 @@ func handle(ctx context.Context, e *event) (reply, error) {
 		r.title = showState(ctx, e, repo)
 	}
 	return r, err
-}
-
-// JudgeCommand gives the guard's verdict on a line, for this user and in time.
-func JudgeCommand(ctx context.Context, req guard.Request) guard.Verdict {
-	ctx, cancel := context.WithTimeout(ctx, guardLimit)
-	defer cancel()
-	req.Home, _ = os.UserHomeDir()
-	return guard.Judge(ctx, req)
-}
-
-func beforeCommand(ctx context.Context, e *event) (reply, error) {
-	input, err := e.input()
-	if err == nil && input.Command == nil && e.Tool != "Monitor" { // Monitor may watch a socket instead.
-		err = errors.New("the event lacks the command")
-	}
-	if err != nil || input.Command == nil {
-		return reply{}, err
-	}
-	dir := cmdline.Join(e.workDir(), cmp.Or(input.DirPath, input.WorkingDirectory))
-	verdict := JudgeCommand(ctx, guard.Request{Line: *input.Command, Dir: dir, Record: true})
-	return replyTo(verdict), ctx.Err()
-}
-
-func replyTo(verdict guard.Verdict) (r reply) {
-	var refusals []string
-	for _, finding := range verdict.Findings {
-		if finding.Level == config.Block {
-			refusals = append(refusals, "Refused by Treemark: "+finding.String())
-		} else {
-			r.forAgent = append(r.forAgent, "Warning from Treemark: "+finding.String())
-			r.forUser = append(r.forUser, "treemark: "+finding.Reason)
-		}
-	}
-	r.refusal = strings.Join(refusals, "\n\n")
-	r.forAgent, r.forUser = append(r.forAgent, verdict.Notes...), append(r.forUser, verdict.Notes...)
-	return r
-}
-
-func onWorktree(ctx context.Context, e *event) (reply, error) {
-	repo, err := git.Open(ctx, e.workDir())
-	if e.Name == worktreeCreate {
-		if err != nil {
-			return reply{}, err
-		}
-		path, err := worktree.Create(ctx, repo, e.WorktreeName)
-		return reply{path: path}, err
-	}
-	if inside := git.Enclosing(e.WorktreePath); inside != nil {
-		repo, err = inside, nil
-	}
-	if _, gone := os.Lstat(e.WorktreePath); err != nil && os.IsNotExist(gone) {
-		return reply{}, nil // The agent stood in it, and it has been removed already.
-	}
-	if err != nil {
-		return reply{}, err
-	}
-	done, err := worktree.Remove(ctx, repo, e.WorktreePath)
-	if len(done) > 0 {
-		worktree.CloseSession(ctx, e.WorktreePath)
-	}
-	return reply{forUser: done}, err
 }

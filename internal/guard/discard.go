@@ -24,53 +24,6 @@ const (
 	stashFirst = "Commit the work first, or set it aside with `git stash push --include-untracked`."
 )
 
-var errUnknownArgument = errors.New("one of its arguments is only known when it runs (write it out)")
-
-// unlessHarmless refuses a command unless the repository shows that it loses
-// nothing. The question returns what would be lost, or "".
-func (g *gitCall) unlessHarmless(rule config.GuardRule, what string, matters effect, remedy string, question func(*git.Repo) (string, error)) {
-	if !g.enabled(g.command, rule) {
-		return
-	}
-	var lost string
-	repo, err := g.ask(matters)
-	if err == nil {
-		lost, err = question(repo)
-	}
-	if err != nil {
-		g.refuse(rule, fmt.Sprintf("`git %s` may lose work, and that cannot be ruled out: %v.", what, err), remedy)
-	} else if lost != "" {
-		g.refuse(rule, fmt.Sprintf("`git %s` would lose %s.", what, lost), remedy)
-	}
-}
-
-// describe names some lost things, or returns "" if there are none.
-func describe(kind string, items []string) string {
-	if len(items) == 0 {
-		return ""
-	}
-	return kind + " " + loss.Name(items)
-}
-
-func both(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", and ")
-}
-
-// commitOf returns the id of the commit that an argument names, or "".
-func (g *gitCall) commitOf(repo *git.Repo, name string) (string, error) {
-	if !cmdline.Known(name) {
-		return "", errUnknownArgument
-	}
-	if name == "-" {
-		name = "@{-1}"
-	}
-	ids, err := repo.Resolve(g.ctx, name+"^{commit}")
-	if err != nil {
-		return "", err
-	}
-	return ids[0], nil
-}
-
 // An overwrite is a command that replaces files.
 type overwrite struct {
 	source    string   // a revision, or "" for the index

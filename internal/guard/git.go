@@ -1,9 +1,6 @@
 package guard
 
 import (
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -125,58 +122,6 @@ func (g *gitCall) settings() (git.Settings, error) {
 	}
 	settings, err := repo.Settings(g.ctx)
 	return append(settings, g.overrides...), err
-}
-
-var (
-	errUnknownTree    = errors.New("the line does not show which repository it runs in (name it with `git -C /its/full/path`)")
-	errEarlierCommand = errors.New("an earlier command on the line may change the repository (run this one on its own)")
-)
-
-// open returns the repository that the command would work on.
-func (g *gitCall) open() (*git.Repo, error) {
-	place := func(option, variable string) string {
-		if g.global.Has(option) {
-			return g.global.Value(option)
-		}
-		return g.command.Env[variable]
-	}
-	dir, gitDir, workTree := g.command.Dir, place("git-dir", "GIT_DIR"), place("work-tree", "GIT_WORK_TREE")
-	if !cmdline.Known(dir + gitDir + workTree) {
-		return nil, errUnknownTree
-	}
-	if gitDir != "" {
-		return git.At(physical(dir, workTree), physical(dir, gitDir), nil), nil
-	}
-	repo, err := git.Open(g.ctx, dir)
-	if err == nil && workTree != "" {
-		repo = git.At(physical(dir, workTree), repo.GitDir, nil)
-	}
-	return repo, err
-}
-
-// ask returns the repository if what it says now will still hold, of the things
-// that matter, when the command runs.
-func (g *gitCall) ask(matters effect) (*git.Repo, error) {
-	if g.changed&matters != 0 {
-		return nil, errEarlierCommand
-	}
-	// The line's settings can start programs, so the guard's own queries never take them.
-	for _, setting := range g.overrides {
-		section, _, _ := strings.Cut(setting.Key, ".")
-		if !slices.Contains([]string{"color", "advice", "user", "alias", "pager", "commit", "push", "remote", "http", "credential", "gc"}, section) &&
-			!slices.Contains([]string{"core.pager", "core.editor", "core.quotepath", "core.hookspath", "core.sshcommand", "clean.requireforce"}, setting.Key) {
-			return nil, fmt.Errorf("the line sets %s (leave that out)", setting.Key)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(g.command.Env)) {
-		if strings.HasSuffix(name, "_PATHSPECS") || slices.Contains([]string{"GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_CONFIG_GLOBAL", "HOME", "XDG_CONFIG_HOME"}, name) {
-			return nil, fmt.Errorf("the line sets %s (leave that out)", name)
-		}
-	}
-	if g.global.Has("icase-pathspecs", "glob-pathspecs", "literal-pathspecs") {
-		return nil, errors.New("the line changes how git reads paths (leave that option out)")
-	}
-	return g.open()
 }
 
 func (g *gitCall) applyRules() {

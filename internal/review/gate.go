@@ -2,12 +2,10 @@ package review
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/treemark/treemark/internal/git"
-	"github.com/treemark/treemark/internal/shell"
 )
 
 // A Publication is one commit that a push puts at a ref of the remote.
@@ -96,49 +94,4 @@ func (r *Reviews) LogPush(who string, d Decision) {
 	} else {
 		r.log("", who, strings.Join(append([]string{"push allowed"}, d.Skips...), "; "))
 	}
-}
-
-// String says in one line where a review stands.
-func (s Standing) String() string {
-	verdict, commit := s.Verdict(), git.Short(s.Commit.ID)
-	switch {
-	case verdict.Result == Skip:
-		return fmt.Sprintf("%s was skipped for %s: %s", s.Reviewer, commit, shell.Plain(verdict.Reason))
-	case s.Activity == Running:
-		return fmt.Sprintf("%s is still reviewing %s", s.Reviewer, commit)
-	case verdict.Result == Approve:
-		return fmt.Sprintf("%s approves %s", s.Reviewer, commit)
-	case verdict.Result == RequestChanges:
-		return fmt.Sprintf("%s requests changes to %s", s.Reviewer, commit)
-	case verdict.Result == Block:
-		return fmt.Sprintf("%s blocks %s", s.Reviewer, commit)
-	case s.Activity == Died:
-		return fmt.Sprintf("%s died while reviewing %s", s.Reviewer, commit)
-	case verdict.Result != "":
-		return fmt.Sprintf("%s failed on %s: %s", s.Reviewer, commit, shell.Plain(verdict.Reason))
-	}
-	return fmt.Sprintf("%s has not reviewed %s", s.Reviewer, commit)
-}
-
-// Remedy says how to get an approval that is lacking.
-func (l *Line) Remedy(s Standing) string {
-	commit := git.Short(s.Commit.ID)
-	switch agent := l.Config.Reviewers[s.Reviewer].Agent; {
-	case s.Verdict().Result.Objects():
-		return "commit the changes that this shows, and have them reviewed: treemark review status " + commit
-	case agent != "":
-		return fmt.Sprintf("run the subagent %s with %s checked out", shell.Plain(agent), commit)
-	case l.ToDefault && s.Kind != s.Commit.Kind:
-		return "treemark review run --merge " + commit
-	}
-	return "treemark review run " + commit
-}
-
-// Indent sets off a reviewer's text, in which nothing can then drive the terminal.
-func Indent(text, prefix string) string {
-	var indented strings.Builder
-	for line := range strings.Lines(strings.TrimSpace(text)) {
-		indented.WriteString(prefix + shell.Inert(strings.TrimSuffix(line, "\n")) + "\n")
-	}
-	return indented.String()
 }

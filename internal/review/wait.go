@@ -2,61 +2,9 @@ package review
 
 import (
 	"context"
-	"os"
 	"slices"
 	"time"
-
-	"github.com/treemark/treemark/internal/sys"
 )
-
-// Activity says whether a review is under way.
-type Activity int
-
-// The activities.
-const (
-	Idle Activity = iota
-	Running
-	Died // it began, and its process is gone without a verdict
-)
-
-// Activity looks at a review's claim.
-func (r *Reviews) Activity(need Need) Activity {
-	claim := r.claim(need)
-	if _, err := os.Stat(claim); err != nil {
-		return Idle
-	}
-	lock, err := sys.TryLock(claim + "-lock")
-	if err != nil {
-		return Running
-	}
-	defer lock.Unlock()
-	if _, err := os.Stat(claim); err != nil {
-		return Idle // It has just ended.
-	}
-	return Died
-}
-
-// A Standing is a need with where it stood at one moment.
-type Standing struct {
-	Need
-	Activity Activity
-}
-
-// Failed reports whether the review ended without deciding.
-func (s Standing) Failed() bool {
-	result := s.Verdict().Result
-	return !result.Decided() && (s.Activity == Died || s.Activity == Idle && result == Error)
-}
-
-// Standings reads where each need stands now.
-func (l *Line) Standings(needs []Need) ([]Standing, error) {
-	// The claim goes after the verdict is stored, so looking in this order misses neither.
-	standings := make([]Standing, len(needs))
-	for i, need := range needs {
-		standings[i] = Standing{need, l.Activity(need)}
-	}
-	return standings, l.refresh(needs)
-}
 
 // Settled reports whether waiting longer would tell the author nothing more.
 func Settled(standings []Standing) bool {

@@ -3,7 +3,6 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +23,6 @@ import (
 
 const (
 	branchPrefix = "agent/"
-	includeFile  = ".worktreeinclude"
 	maxName      = 200 // bytes, which leaves room for ".lock" in a file name
 )
 
@@ -91,36 +89,6 @@ func Create(ctx context.Context, repo *git.Repo, name string) (string, error) {
 	return path, copyIncluded(ctx, repo, path)
 }
 
-// included lists the ignored files of a worktree that the .worktreeinclude in any of dirs names.
-func included(ctx context.Context, repo *git.Repo, dirs ...string) ([]string, error) {
-	var lists []string
-	for _, dir := range dirs {
-		if _, err := os.Stat(filepath.Join(dir, includeFile)); !os.IsNotExist(err) {
-			lists = append(lists, "--exclude-from="+filepath.Join(dir, includeFile))
-		}
-	}
-	if lists == nil {
-		return nil, nil
-	}
-	out, err := repo.Output(ctx, append([]string{"ls-files", "-z", "--others", "--ignored"}, lists...)...)
-	if err != nil {
-		return nil, err
-	}
-	isRepository := func(path string) bool { return strings.HasSuffix(path, "/") }
-	return repo.Ignored(ctx, slices.DeleteFunc(git.SplitNUL(out), isRepository))
-}
-
-// copyIncluded never replaces a file, so it is safe for a worktree that is in use.
-func copyIncluded(ctx context.Context, repo *git.Repo, to string) error {
-	files, err := included(ctx, repo, repo.Root)
-	for _, file := range files {
-		if _, absent := os.Lstat(filepath.Join(to, file)); os.IsNotExist(absent) {
-			err = errors.Join(err, sys.CopyFile(filepath.Join(repo.Root, file), filepath.Join(to, file)))
-		}
-	}
-	return err
-}
-
 // Remove removes a worktree, given by its name or its absolute path, and then
 // its branch if that is an agent's and holds nothing of its own. It returns a
 // line for each thing that it did or left, and none if there was no such
@@ -176,18 +144,6 @@ func wouldLose(ctx context.Context, main, worktree git.Worktree) (string, error)
 		return "", err
 	}
 	return "the changes to the ignored " + loss.Name(edited), err
-}
-
-// editedSince reports whether a copy was written after a reference file, and differs from its original.
-func editedSince(reference, copied, original string) bool {
-	created, err := os.Stat(reference)
-	info, infoErr := os.Lstat(copied)
-	if err != nil || infoErr != nil || !info.Mode().IsRegular() || info.ModTime().Before(created.ModTime()) {
-		return false
-	}
-	ours, _ := os.ReadFile(copied)
-	theirs, err := os.ReadFile(original)
-	return err != nil || !bytes.Equal(ours, theirs)
 }
 
 func locate(repo *git.Repo, nameOrPath string) (string, error) {

@@ -1,0 +1,53 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/treemark/treemark/internal/cmdline"
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/guard"
+)
+
+// guardLimit is well under any host's timeout, which would let the command through.
+const guardLimit = 20 * time.Second
+
+// JudgeCommand gives the guard's verdict on a line, for this user and in time.
+func JudgeCommand(ctx context.Context, req guard.Request) guard.Verdict {
+	ctx, cancel := context.WithTimeout(ctx, guardLimit)
+	defer cancel()
+	req.Home, _ = os.UserHomeDir()
+	return guard.Judge(ctx, req)
+}
+
+func beforeCommand(ctx context.Context, e *event) (reply, error) {
+	input, err := e.input()
+	if err == nil && input.Command == nil && e.Tool != "Monitor" { // Monitor may watch a socket instead.
+		err = errors.New("the event lacks the command")
+	}
+	if err != nil || input.Command == nil {
+		return reply{}, err
+	}
+	dir := cmdline.Join(e.workDir(), cmp.Or(input.DirPath, input.WorkingDirectory))
+	verdict := JudgeCommand(ctx, guard.Request{Line: *input.Command, Dir: dir, Record: true})
+	return replyTo(verdict), ctx.Err()
+}
+
+func replyTo(verdict guard.Verdict) (r reply) {
+	var refusals []string
+	for _, finding := range verdict.Findings {
+		if finding.Level == config.Block {
+			refusals = append(refusals, "Refused by Treemark: "+finding.String())
+		} else {
+			r.forAgent = append(r.forAgent, "Warning from Treemark: "+finding.String())
+			r.forUser = append(r.forUser, "treemark: "+finding.Reason)
+		}
+	}
+	r.refusal = strings.Join(refusals, "\n\n")
+	r.forAgent, r.forUser = append(r.forAgent, verdict.Notes...), append(r.forUser, verdict.Notes...)
+	return r
+}

@@ -37,6 +37,13 @@ func InWorktree(ctx context.Context, worktree git.Worktree) (string, error) {
 	if lost, err := inNested(ctx, repo); lost != "" || err != nil || worktree.Branch != "" {
 		return lost, err
 	}
+	if gitDir == filepath.Join(worktree.Path, ".git") { // a clone, whose branches and stash go with it
+		own, err := repo.Output(ctx, "rev-list", "--all", "--no-commit-header", "--format=%h (%s)", "--not", "--remotes", "--tags")
+		if own == "" {
+			return "", err
+		}
+		return "commits that were never pushed: " + Name(git.SplitLines(own)), err
+	}
 	commits, err := Stranded(ctx, repo, Move{Tip: "HEAD"})
 	if len(commits) == 0 {
 		return "", err

@@ -22,12 +22,13 @@ type tokenShape struct {
 var tokenShapes = sync.OnceValue(func() []tokenShape {
 	return []tokenShape{
 		{"an AWS access key", []string{"AKIA", "ASIA"}, true, lazy(`A(KI|SI)A[A-Z0-9]{16}([^A-Za-z0-9]|$)`)},
-		{"an AWS secret key", []string{"secret_access_key", "SECRET_ACCESS_KEY", "ecretAccessKey"}, false,
-			lazy(`(?i)secret_?access_?key["'\s]*(:=|=>|[:=,\s])["'\s]*[a-z0-9/+]{40}([^\w/+=(.]|$)`)},
-		{"a GitHub token", []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"}, false, lazy(`g(h[pousr]_[A-Za-z0-9]{36,}|ithub_pat_[A-Za-z0-9]{20,}_[A-Za-z0-9]{40,}|ithub_pat_\w{82})`)},
+		{"an AWS secret key", []string{"secret_access_key", "secret-access-key", "SECRET_ACCESS_KEY", "ecretAccessKey", "aws_secret_key", "AWS_SECRET_KEY"}, false,
+			lazy(`(?i)(secret[_-]?access|aws_secret)[_-]?key[\\"'\]\s]*(:=|=>|[:=,>\s])[\\"'\s]*[a-z0-9/+]{40}([^\w/+=(.]|$)`)},
+		{"a GitHub token", []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"}, false,
+			lazy(`g(h[pousr]_[A-Za-z0-9]{36,}|hs_[A-Za-z0-9]+_eyJ[\w.-]{36,}|ithub_pat_[A-Za-z0-9]{20,}_[A-Za-z0-9]{40,}|ithub_pat_\w{82})`)},
 		{"an Anthropic key", []string{"sk-ant-"}, false, lazy(`sk-ant-[a-z]+\d\d-[\w-]{32,}`)},
 		{"an OpenAI key", []string{"sk-"}, true, lazy(`sk-((proj|svcacct|admin|None)-[\w-]{40,}|[A-Za-z0-9]{48,})`)},
-		{"a Slack token", []string{"xox", "xapp-"}, false, lazy(`x(ox[abeoprs]|app)-\d+-[A-Za-z0-9-]{20,}`)},
+		{"a Slack token", []string{"xox", "xapp-"}, false, lazy(`x(ox[abceoprs]|app)-\d+-[A-Za-z0-9-]{20,}`)},
 		{"a Slack webhook", []string{"hooks.slack.com"}, false, lazy(`hooks\.slack\.com/(services|workflows|triggers)/[A-Z0-9/]{12,}/[A-Za-z0-9]{23,}`)},
 	}
 })
@@ -77,7 +78,8 @@ var (
 	// keyPreamble is what may stand between a header and the key, in a file or in
 	// a quoted string: punctuation, escaped line ends and fields such as Proc-Type.
 	keyPreamble = lazy(`^(\\+[nrt]|&#1[03];|[A-Z][\w-]+: [^\\]*|[^A-Za-z0-9])*`)
-	keyMaterial = lazy(`^([A-Za-z0-9+/]{32,}|[A-Za-z0-9+/=]{16,}[^\w(.]*$)`)
+	// keyMaterial lets a little code, such as append(", stand before a full line of the key.
+	keyMaterial = lazy(`^([A-Za-z0-9+/]{32,}|[A-Za-z0-9+/=]{16,}[^\w(.]*$|[^"']{1,30}["'][A-Za-z0-9+/]{64,76}(\\|["']))`)
 )
 
 // afterKeyHeader returns what follows the header of a private key on a line,

@@ -117,6 +117,9 @@ func (t *tree) loadSymlinks(ctx context.Context) error {
 func (t *tree) follow(ctx context.Context, from git.Entry, link string) (problem string, err error) {
 	file, anchor, _ := strings.Cut(link, "#")
 	file, query, _ := strings.Cut(file, "?")
+	if strings.HasPrefix(file, "/../") {
+		return "", nil // This is GitHub's way to name another branch or repository.
+	}
 	target := from
 	if file != "" {
 		dir := git.Dir(from.Path)
@@ -127,7 +130,7 @@ func (t *tree) follow(ctx context.Context, from git.Entry, link string) (problem
 			return problem, nil
 		}
 	}
-	anchor = strings.TrimPrefix(strings.ToLower(decode(anchor)), anchorPrefix)
+	anchor = normalAnchor(decode(anchor))
 	if target.Mode == git.Directory {
 		target = t.readme(target.Path)
 	}

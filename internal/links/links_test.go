@@ -22,6 +22,7 @@ func TestAnchors(t *testing.T) {
 		"## `go test -run` & *more*":            "go-test--run--more",
 		"# snake_case v1.2 (new)":               "snake_case-v12-new",
 		"# Über 设置 हिन्दी":                      "über-设置-हिन्दी",
+		"# İletişim Ⓐ":                          "i\u0307letişim-ⓐ",
 		"# 🚀 Start":                             "-start",
 		"# [A link](x.md) ![badge](https://b)":  "a-link-",
 		"# Q &amp; A\\_1":                       "q--a_1",
@@ -61,6 +62,8 @@ const document = `# Top Part
 
 <p>
 !!<a href='none.md'>a</a>
+!!<source srcset="../main.go 1x, none.png 2x">
+<source srcset="https://example.invalid/w_1,h_2/a.png"> <img src="/../other-branch/a.png">
 <!-- <a href="commented.md"> -->
 </p>
 

@@ -139,15 +139,23 @@ func (o *outliner) addHTML(start, stop int) {
 			switch value := html.UnescapeString(strings.Join(attribute[2:], "")); strings.ToLower(attribute[1]) {
 			case "href", "src":
 				o.addLink(start+tag[0], value)
+			case "srcset": // "a.png 1x, b.png 2x"
+				for candidate := range strings.SplitSeq(value, ", ") {
+					address, _, _ := strings.Cut(strings.TrimSpace(candidate), " ")
+					o.addLink(start+tag[0], address)
+				}
 			case "id", "name":
-				o.Anchors = append(o.Anchors, strings.TrimPrefix(strings.ToLower(value), anchorPrefix))
+				o.Anchors = append(o.Anchors, normalAnchor(value))
 			}
 		}
 	}
 }
 
-// anchorPrefix is what GitHub puts before every id, and lets links leave out.
-const anchorPrefix = "user-content-"
+// normalAnchor drops what GitHub puts before every id, and lets links leave out.
+func normalAnchor(anchor string) string { return strings.TrimPrefix(lower(anchor), "user-content-") }
+
+// lower keeps the dot of İ, as Unicode's full mapping does and Go's does not.
+func lower(text string) string { return strings.ToLower(strings.ReplaceAll(text, "İ", "i\u0307")) }
 
 // addHeading numbers the repeats of a heading as GitHub does: a, a-1, a-2.
 func (o *outliner) addHeading(heading string) {
@@ -171,9 +179,9 @@ func slug(heading string) string {
 		switch {
 		case r == ' ', r == '-':
 			return '-'
-		case unicode.In(r, unicode.Letter, unicode.Mark, unicode.Nd, unicode.Nl, unicode.Pc):
-			return unicode.ToLower(r)
+		case unicode.In(r, unicode.Letter, unicode.Other_Alphabetic, unicode.Mark, unicode.Nd, unicode.Nl, unicode.Pc):
+			return r
 		}
 		return -1
-	}, heading)
+	}, lower(heading))
 }

@@ -13,24 +13,28 @@ type debugLeftovers map[string]language
 type language struct {
 	leftover linePattern
 	// inert matches the strings and comments that begin and end on one
-	// line. Its first group, if it has one, is what stands before them.
+	// line. Its first group, if it has one, is text to keep.
 	inert *regexp.Regexp
 }
 
 func newDebugLeftovers() debugLeftovers {
 	const doubleQuoted, singleQuoted, cComment = `"(?:\\.|[^"\\])*"`, `'(?:\\.|[^'\\])*'`, `//.*|/\*.*?\*/|^\s*\*\s.*`
-	script := language{
-		newLinePattern(`\bconsole\.log\s*\(|(^|[\s;{)])debugger\s*(;|}|$)`),
-		regexp.MustCompile(`(^|[^=])(` + doubleQuoted + `|` + singleQuoted + `)|` + cComment), // not an attribute, as in onclick="…"
-	}
+	const inScript = doubleQuoted + `|` + singleQuoted + `|` + cComment + "|`[^`]*`"
+	leftover := newLinePattern(`\bconsole\.log\s*\(|(^|[\s;{)])debugger\s*(;|}|$)`)
+	script := language{leftover, regexp.MustCompile(inScript)}
+	// An attribute, as in onclick="…", may hold code.
+	markup := language{leftover, regexp.MustCompile(`(=` + doubleQuoted + `|=` + singleQuoted + `)|` + inScript)}
 	python := language{
 		newLinePattern(`\b(import|from)\s+([\w.]+\s*,\s*)*i?pdb\b|\bi?pdb\.set_trace\s*\(|(^\s*|[^\w.\s]\s*)breakpoint\s*\(`),
 		regexp.MustCompile(doubleQuoted + `|` + singleQuoted + `|#.*`),
 	}
 	rust := language{newLinePattern(`\bdbg!\s*[(\[{]`), regexp.MustCompile(`'\\?"'|` + doubleQuoted + `|//.*|/\*.*?\*/`)}
 	all := debugLeftovers{".py": python, ".pyw": python, ".rs": rust}
-	for extension := range strings.FieldsSeq(".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro .html") {
+	for extension := range strings.FieldsSeq(".js .jsx .mjs .cjs .ts .tsx .mts .cts") {
 		all[extension] = script
+	}
+	for extension := range strings.FieldsSeq(".vue .svelte .astro .html") {
+		all[extension] = markup
 	}
 	return all
 }

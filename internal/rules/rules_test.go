@@ -86,7 +86,12 @@ func a() {
 // console.log(a)
 const s = "console.log(a)", debuggerName = 1;
 !get("http://a", () => console.log(1))
+!const url="http://a"; console.log(url)
+const hint="console.log(a)"
 attach(debugger.port)`},
+		"template": {"[rules.debug-leftovers]", "a.js", "!get(`http://a`, () => console.log(1))\nhint(`console.log(a)`)"},
+		"markup": {"[rules.debug-leftovers]", "a.html", `!<a href="http://a" onclick="console.log(1)">
+<script>hint("console.log(a)")</script>`},
 		"Python": {"[rules.debug-leftovers]", "a.py", `!import pdb; pdb.set_trace()
 !import os, ipdb
 !    breakpoint()

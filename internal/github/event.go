@@ -48,15 +48,15 @@ func (e Event) base(ctx context.Context, repo *git.Repo, head git.Commit) (revis
 	switch e.Name {
 	case "pull_request":
 		pr := e.PullRequest
-		if !git.IsID(pr.Base.SHA) || !git.IsID(pr.Head.SHA) {
-			return "", "the event does not name the pull request's base and head"
+		if !git.IsID(pr.Base.SHA) || !git.IsID(pr.Head.SHA) || pr.Base.Ref == "" || defaultBranch == "" {
+			return "", "the event does not name the pull request's base and head, and the default branch"
 		}
 		parents := parentsOf(ctx, repo, head.ID)
 		isMerge := len(parents) == 2 && parents[1] == pr.Head.SHA
 		switch {
 		case !isMerge && head.ID != pr.Head.SHA:
 			return "", "the checkout is neither the pull request's head nor its merge"
-		case pr.Base.Ref != "" && defaultBranch != "" && pr.Base.Ref != defaultBranch:
+		case pr.Base.Ref != defaultBranch:
 			// The branch below this one may hold code that nothing has verified.
 		case isMerge:
 			// The event's base can lag behind the one that was merged with.

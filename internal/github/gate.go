@@ -29,6 +29,11 @@ func Gate(needs string, classes map[string]string) (lines []string, err error) {
 	if problem := planProblem(jobs); problem != "" {
 		return nil, engine.Refusal(problem)
 	}
+	for _, name := range slices.Sorted(maps.Keys(classes)) {
+		if _, waitedFor := jobs[name]; !waitedFor {
+			return nil, engine.Refusal(name + " is under [github.jobs] in treemark.toml, and the gate cannot see its result: list it under the gate's needs")
+		}
+	}
 	var refused []string
 	for _, name := range slices.Sorted(maps.Keys(jobs)) {
 		ok, verdict := true, "succeeded"

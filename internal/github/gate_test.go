@@ -2,6 +2,7 @@ package github
 
 import (
 	"encoding/json"
+	"maps"
 	"testing"
 )
 
@@ -45,7 +46,9 @@ func TestGate(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Gate(string(needs), map[string]string{"build": "code", "site": "docs", "e2e": "web"}); (err == nil) != c.open {
+		ties := map[string]string{"build": "code", "site": "docs", "e2e": "web"}
+		maps.DeleteFunc(ties, func(job, _ string) bool { return c.jobs[job].Result == "" })
+		if _, err := Gate(string(needs), ties); (err == nil) != c.open {
 			t.Errorf("%s: got %v, want open=%t", name, err, c.open)
 		}
 	}

@@ -50,7 +50,8 @@ func legs(cfg *config.Config, checks []*engine.CheckOutcome) ([]Leg, error) {
 		return nil, tooMany(cfg, len(all))
 	}
 	for i, leg := range all {
-		if slices.ContainsFunc(all[:i], func(other Leg) bool { return other.Job == leg.Job }) {
+		// A leg named gate would report under the name of the required check.
+		if leg.Job == "gate" || slices.ContainsFunc(all[:i], func(other Leg) bool { return other.Job == leg.Job }) {
 			return nil, cfg.ErrorAt([]string{"checks", leg.Job}, "the workflow has a job of that name already: rename the check")
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"go/version"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/scaffold"
+	"github.com/treemark/treemark/internal/shell"
 )
 
 //go:embed ci.yml.in
@@ -42,19 +44,42 @@ func Install(ctx context.Context, repo *git.Repo, editor *scaffold.Editor) error
 	if err != nil {
 		return err
 	}
-	text, hasTool := workflow(cfg, branch, files)
-	path := workflowPath
-	if ours, _ := scaffold.Managed(files[path]); !ours && files[path] != "" {
+	// An edited workflow may have lost its first line, but not its gate.
+	path, isOurs := workflowPath, func(path string) bool { return strings.Contains(files[path], "treemark github gate") }
+	if !isOurs(path) && (files[path] != "" || isOurs(otherPath)) {
 		path = otherPath
 	}
+	text, hasTool := workflow(cfg, branch, files)
 	current, err := editor.Manage(path, text, 0o644)
-	switch {
-	case !current:
+	if err != nil {
+		return err
+	}
+	if !current {
 		editor.Notes = append(editor.Notes, path+" has been edited, and is left as it is: delete it to have it written again")
-	case !hasTool && files[path] == "":
+	}
+	if files[path] != "" {
+		return nil
+	}
+	if !hasTool {
 		editor.Notes = append(editor.Notes, "the workflow installs the latest Treemark. To pin it, run `go get -tool "+command+"`, then `treemark init --github` again")
 	}
-	return err
+	if needs := otherNeeds(cfg); len(needs) > 0 {
+		editor.Notes = append(editor.Notes, "the checks also need "+shell.Plain(strings.Join(needs, ", "))+": add a step to the job run for each that the runner lacks")
+	}
+	return nil
+}
+
+// otherNeeds lists the programs and carried files that the workflow does not set up.
+func otherNeeds(cfg *config.Config) []string {
+	var needs []string
+	for _, name := range cfg.CheckNames() {
+		needs = append(needs, cfg.Checks[name].Tools...)
+		if line, err := shell.Parse(cfg.Checks[name].Run); err == nil {
+			needs = append(needs, line.Programs...)
+		}
+	}
+	needs = slices.DeleteFunc(needs, func(program string) bool { return program == "go" || strings.Contains(program, "/") })
+	return append(slices.Compact(slices.Sorted(slices.Values(needs))), cfg.Carry...)
 }
 
 // defaultBranch falls back on the current branch, which may have no commit yet.
@@ -76,12 +101,13 @@ func workflow(cfg *config.Config, branch string, files map[string]string) (text 
 		content += "          lfs: true\n"
 	}
 	goVersion, matrixGo := "go-version: stable", "go-version: ${{ matrix.go || 'stable' }}"
-	if files["go.mod"] != "" {
+	module, err := modfile.Parse("go.mod", []byte(files["go.mod"]), nil)
+	// The action pins that very version, and an older one cannot run the check tidy.
+	if err == nil && module.Go != nil && version.Compare("go"+module.Go.Version, "go1.23") >= 0 {
 		goVersion = "go-version-file: go.mod"
 		// Given both, the action warns.
 		matrixGo = "go-version: ${{ matrix.go }}\n          go-version-file: ${{ !matrix.go && 'go.mod' || '' }}"
 	}
-	module, err := modfile.Parse("go.mod", []byte(files["go.mod"]), nil)
 	hasTool = err == nil && slices.ContainsFunc(module.Tool, func(tool *modfile.Tool) bool { return tool.Path == command })
 	treemark := "go tool treemark"
 	if !hasTool {

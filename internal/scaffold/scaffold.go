@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/afero"
 
+	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/marker"
 )
 
@@ -108,7 +109,7 @@ func Sealed(text string) string {
 // Managed reports whether Treemark, of any version, wrote a file, and whether
 // it is still as it was written.
 func Managed(text string) (ours, unedited bool) {
-	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text = plaintext.Decode([]byte(text))
 	before, rest, opened := strings.Cut(text, sealStart)
 	_, after, closed := strings.Cut(rest, "]")
 	return opened && closed, opened && closed && Sealed(before+Seal+after) == text
@@ -124,7 +125,7 @@ func (e *Editor) Manage(name, text string, mode fs.FileMode) (bool, error) {
 	if _, unedited := Managed(before); exists && !unedited {
 		return false, nil
 	}
-	if text = Sealed(text); mode&0o111 == 0 && strings.ReplaceAll(before, "\r\n", "\n") == text {
+	if text = Sealed(text); mode&0o111 == 0 && plaintext.Decode([]byte(before)) == text {
 		return true, nil
 	}
 	return true, e.Write(name, text, mode)

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/treemark/treemark/classify"
 	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/glob"
 	"github.com/treemark/treemark/internal/shell"
 )
 
@@ -17,8 +20,7 @@ import (
 type importer struct {
 	file  string
 	draft *draft
-	// has reports whether the tree has a path.
-	has func(path string) bool
+	*project
 	// left says what was not carried over, and why.
 	left []string
 }
@@ -32,8 +34,10 @@ func (p *project) runImport(d *draft, manager string, read func(*importer, strin
 	if name == "" || err != nil {
 		return err
 	}
-	im := &importer{file: name, draft: d, has: p.has}
-	if err = errors.New("it is larger than 1 MiB"); len(text) <= maxImport {
+	im := &importer{file: name, draft: d, project: p}
+	if len(text) > maxImport {
+		err = errors.New("it is larger than 1 MiB")
+	} else {
 		err = read(im, text)
 	}
 	if err != nil {
@@ -58,25 +62,59 @@ func (im *importer) leave(what string, reason error) {
 }
 
 // addCommand refuses a command that would not mean the same in a snapshot.
-func (im *importer) addCommand(name string, c config.Check, rewrites bool) error {
-	// Nothing is staged there, so these would pass whatever the commit holds.
-	if use := regexp.MustCompile(`--(cached|staged)\b|\bgit\s+(add|stash|update-index)\b|\b(lint-staged|pretty-quick|gitleaks protect|git-secrets|pre-commit run|lefthook run|treemark)\b|\bPRE_COMMIT_\w+`).FindString(c.Run); use != "" {
-		return fmt.Errorf("it uses %s, and a check runs on a whole tree with nothing staged", use)
-	}
+// Triggers are the paths whose change started it, if it is not handed them.
+func (im *importer) addCommand(name string, c config.Check, triggers glob.List) error {
 	if c.Dir != "" && !im.has(c.Dir) {
 		return fmt.Errorf("the tree has no directory %q", c.Dir)
 	}
-	if line, err := shell.Parse(c.Run); err == nil {
-		for _, program := range line.Programs {
-			if file := path.Join(c.Dir, program); strings.Contains(program, "/") && !path.IsAbs(program) && !im.has(file) && !strings.Contains(file, "node_modules/") {
-				return fmt.Errorf("it runs %q, which git does not track", file)
-			}
+	if use := useOfCheckout(c.Run); use != "" {
+		return fmt.Errorf("it uses %s, %s", use, noCheckout)
+	}
+	if line, err := shell.Parse(c.Run); err == nil { // addCheck explains the error.
+		if err := im.inspectScripts(c.Dir, line); err != nil {
+			return err
 		}
 	}
-	if rewrites || regexp.MustCompile(`\s(-w|--write(-changes)?|--fix)(\s|$)`).MatchString(c.Run) {
+	// A push of docs alone would otherwise skip it.
+	if c.Tier == config.CI && c.Files == nil && slices.ContainsFunc(im.matching(triggers), glob.List(classify.DefaultDocs().Include).Match) {
+		c.When = []string{classify.Code, classify.Docs}
+	}
+	if regexp.MustCompile(`\s(-w|--write(-changes)?|--fix)(\s|$)`).MatchString(c.Run) {
 		c.Fix = c.Run
 	}
 	return im.draft.addCheck(name, "from "+im.file, c)
+}
+
+const noCheckout = "and a check sees a whole tree, with nothing staged and no branch"
+
+// useOfCheckout finds in a script what asks about the index or the branch. In a
+// snapshot that would pass whatever the commit holds.
+func useOfCheckout(script string) string {
+	script = regexp.MustCompile(`(?m)^\s*#.*`).ReplaceAllString(script, "")
+	return regexp.MustCompile(`--(cached|staged|abbrev-ref)\b|@\{(u|upstream|push)\}|\bPRE_COMMIT_\w+` +
+		`|\bgit +(add|stash|update-index|diff-index|diff( +-\S+)* +HEAD|branch|symbolic-ref)\b` +
+		`|\b(lint-staged|pretty-quick|gitleaks protect|git.secrets|pre-commit run|lefthook run|treemark)\b`).FindString(script)
+}
+
+// inspectScripts looks into the repository's scripts that a line starts.
+func (im *importer) inspectScripts(dir string, line *shell.Line) error {
+	for _, word := range line.Words {
+		file := path.Join(dir, word)
+		started := slices.Contains(line.Programs, word) && strings.Contains(word, "/") && !path.IsAbs(word)
+		switch entry, tracked := im.listing.Find(file); {
+		case started && !tracked && !strings.Contains(file, "node_modules/"):
+			return fmt.Errorf("it runs %q, which git does not track", file)
+		case entry.Mode.Regular() && (started || glob.Exactly("**/*.{sh,bash}", file)):
+			_, script, err := im.readFirst(file)
+			if err != nil {
+				return err
+			}
+			if use := useOfCheckout(script); use != "" {
+				return fmt.Errorf("%q uses %s, %s", file, use, noCheckout)
+			}
+		}
+	}
+	return nil
 }
 
 // words is a YAML value that may be one string or a list of them.

@@ -6,15 +6,39 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/afero"
 	"pgregory.net/rapid"
 
 	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/gittest"
 	"github.com/treemark/treemark/internal/glob"
+	"github.com/treemark/treemark/internal/scaffold"
 )
 
+// enterProject makes the repository that the files are imported into.
+func enterProject(t *testing.T) *project {
+	scratch := gittest.Enter(t)
+	for _, file := range []string{"web/a.js", "docs/a.rst", "a.go"} {
+		scratch.Write(file, "")
+	}
+	scratch.Write("staged.sh", "git diff --cached --name-only | xargs lint")
+	scratch.Write("plain.sh", "# Called by treemark.\nlint")
+	head := scratch.Commit("Start")
+	repo, err := git.Open(t.Context(), scratch.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listing, err := repo.List(t.Context(), head)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &project{listing: listing, editor: scaffold.NewEditor(afero.NewOsFs(), scratch.Dir, true)}
+}
+
 // imported returns the tables that a file becomes, and what is left of it.
-func imported(read func(*importer, string) error, text string) (string, error) {
-	im := &importer{file: "f", draft: &draft{}, has: func(path string) bool { return !strings.Contains(path, "absent") }}
+func (p *project) imported(read func(*importer, string) error, text string) (string, error) {
+	im := &importer{file: "f", draft: &draft{}, project: p}
 	if err := read(im, text); err != nil {
 		return "", err
 	}
@@ -23,14 +47,27 @@ func imported(read func(*importer, string) error, text string) (string, error) {
 }
 
 func TestLefthook(t *testing.T) {
+	p := enterProject(t)
 	for job, want := range map[string]string{
 		`{name: vet, run: go vet}`:                                            "[checks.vet-hook] # from f\nrun = \"go vet\"\n\n",
 		`{run: "fmt -w '{staged_files}'", glob: "src/*.{a,b}"}`:               "run = 'fmt -w \"$@\"'\nfix = 'fmt -w \"$@\"'\nfiles = [\"src/**/*.{a,b}\"]",
-		`{run: "a {all_files}", exclude: '\.gen$', env: {N: 1}}`:              "files = [\"**\", \"!**/*.gen\"]\nset_env = { N = \"1\" }",
+		`{run: "a {all_files}", exclude: '\.gen$', env: {N: 1}}`:              "files = [\"**\", \"!**/*.gen\"]\ninputs = [\"**\"]\nset_env = { N = \"1\" }",
 		`{root: web/, glob: "*.js", group: {jobs: [{run: "a {all_files}"}]}}`: "dir = \"web\"\nfiles = [\"web/**/*.js\"]",
 		`{name: 检查 一, run: "echo ${HOME}", glob: "*.go", skip: [merge]}`:      "[checks.\"检查-一\"] # from f\nrun = \"echo ${HOME}\"\n\n",
 		`{run: "a {files}", files: git diff}`:                                 "pre-commit a {files}: it uses the template {files}",
-		`{run: "a {all_files}", glob: ["{*.a,*.b}", "**.c", "**/*.d"]}`:       `["**/{*.a,*.b}", "**/*.c", "**/*.d"]`,
+		`{run: "a {all_files}", glob: ["{*.a,*.b}", "**.c", "**/*.d"]}`:       `["**/*.a", "**/*.b", "**/*.c", "**/*.d"]`,
+		`{run: "a {staged_files}", glob: ["{b,*.c}", "d*", "**/e.f"]}`:        `["b", "**/*.c", "d*", "d*/**/*", "**/e.f"]`,
+		`{run: "a {staged_files}", exclude: "vendor/*"}`:                      `["**", "!vendor/**"]`,
+		`{run: "a {staged_files}", root: web, glob: "src/*"}`:                 "does not start with its root",
+		`{run: a, args: "-b {staged_files}", timeout: 15s}`:                   "run = 'a -b \"$@\"'\nfiles = [\"**\"]\ntimeout = \"15s\"",
+		`{run: 'a -c "b" {staged_files}'}`:                                    `run = 'a -c "b" "$@"'`,
+		`{run: "docker run a 'b {staged_files}'"}`:                            "it uses the template {staged_files}",
+		`{run: "grep -q a b\ntest $? = 1"}`:                                   `run = "set +e\ngrep -q a b\ntest $? = 1"`,
+		`{run: a, skip: [{run: "! which a"}]}`:                                "only at certain times",
+		`{run: 'test "$(git branch --show-current)" != main'}`:                "it uses git branch",
+		`{run: git diff --check HEAD}`:                                        "it uses git diff --check HEAD",
+		`{run: bash staged.sh}`:                                               `"staged.sh" uses --cached`,
+		`{run: ./plain.sh}`:                                                   `run = "./plain.sh"`,
 		`{run: npx lint-staged}`:                                              "it uses lint-staged",
 		`{run: a, only: [{ref: main}]}`:                                       "only at certain times",
 		`{run: a, skip: true}`:                                                "it is skipped",
@@ -40,28 +77,43 @@ func TestLefthook(t *testing.T) {
 		`{script: a.sh, runner: bash}`:                                        "a.sh: it is a script",
 		`{run: [a]}`:                                                          "cannot unmarshal",
 	} {
-		if got, err := imported((*importer).lefthook, "pre-commit:\n  jobs:\n    - "+job); err != nil || !strings.Contains(got, want) {
+		if got, err := p.imported((*importer).lefthook, "pre-commit:\n  jobs:\n    - "+job); err != nil || !strings.Contains(got, want) {
 			t.Errorf("%s: got %v, and\n%s\nwant %q", job, err, got, want)
 		}
 	}
-	if _, err := imported((*importer).lefthook, "pre-commit: &a {jobs: [*a]}"); err == nil {
+	for hook, want := range map[string]string{
+		`{exclude_tags: [slow], jobs: [{run: a, tags: slow}]}`: "pre-push a: it is skipped",
+		`{exclude_tags: [b], commands: {b: {run: a}}}`:         "pre-push b: it is skipped",
+		`{jobs: [{run: a, glob: "*.rst"}]}`:                    "tier = \"ci\"\nwhen = [\"code\", \"docs\"]",
+		`{jobs: [{run: a, glob: "*.go"}]}`:                     "tier = \"ci\"\n\n",
+	} {
+		if got, err := p.imported((*importer).lefthook, "pre-push: "+hook); err != nil || !strings.Contains(got, want) {
+			t.Errorf("%s: got %v, and\n%s\nwant %q", hook, err, got, want)
+		}
+	}
+	if _, err := p.imported((*importer).lefthook, "pre-commit: &a {jobs: [*a]}"); err == nil {
 		t.Error("an alias that contains itself was accepted")
 	}
 }
 
 func TestPreCommit(t *testing.T) {
+	p := enterProject(t)
 	for hook, want := range map[string]string{
 		`entry: 'bash -c "echo $1 | a" --', args: [a b], pass_filenames: false`: `run = "bash -c 'echo $1 | a' -- 'a b'"` + "\n\n",
 		`entry: a, types: [python], files: ^src/, exclude: _pb2\.py$`:           `files = ["src/**/*.py", "!**/*_pb2.py"]`,
 		`entry: a, types_or: [go, rust], stages: [pre-push]`:                    "tier = \"ci\"\nfiles = [\"**/*.{go,rs}\"]",
 		`entry: a, files: '\.(c|h)$', exclude_types: [markdown]`:                `files = ["**/*.c", "**/*.h", "!**/*.{md,markdown}"]`,
 		`entry: a, files: '\d+'`:                                                "cannot be written as globs",
+		`entry: a, always_run: true, files: ^none$`:                             "run = \"a\"\n\n",
+		`entry: a, always_run: true, types: [go]`:                               "files = [\"**/*.go\"]\ninputs = [\"**\"]",
+		`entry: a, pass_filenames: false, stages: [push], types: [rst]`:         `when = ["code", "docs"]`,
+		`entry: a, pass_filenames: false, stages: [push]`:                       "tier = \"ci\"\n\n",
 		`entry: a, types: [text]`:                                               "cannot be told by a file's name",
 		`entry: a, stages: [manual]`:                                            "at the stage manual",
 		`entry: "a 'b"`:                                                         "leaves a quote open",
 	} {
 		text := "repos: [{repo: local, hooks: [{id: h, language: system, " + hook + "}]}]"
-		if got, err := imported((*importer).preCommit, text); err != nil || !strings.Contains(got, want) {
+		if got, err := p.imported((*importer).preCommit, text); err != nil || !strings.Contains(got, want) {
 			t.Errorf("%s: got %v, and\n%s\nwant %q", hook, err, got, want)
 		}
 	}
@@ -101,7 +153,7 @@ func FuzzImports(f *testing.F) {
 	f.Add("repos: [{repo: local, hooks: [{id: a, language: system, entry: 'b \"c\"', files: '^d.*\\.e$', types: [go]}, {id: a, language: pygrep, entry: x}]}]")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, read := range []func(*importer, string) error{(*importer).lefthook, (*importer).preCommit} {
-			im := &importer{file: "f", draft: &draft{}, has: func(string) bool { return true }}
+			im := &importer{file: "f", draft: &draft{}, project: &project{listing: &git.Listing{}}}
 			_ = read(im, text)
 			if _, err := config.Parse(im.draft.String()); err != nil {
 				t.Errorf("%v, in\n%s", err, im.draft)

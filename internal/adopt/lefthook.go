@@ -31,17 +31,21 @@ func (p *project) importLefthook(_ context.Context, d *draft) error {
 
 // A lefthookJob is a command, a job, a group of jobs or a whole hook: they share their keys.
 type lefthookJob struct {
-	Name       string            `yaml:"name"`
-	Run        string            `yaml:"run"`
-	Script     string            `yaml:"script"`
-	Root       string            `yaml:"root"`
-	Glob       words             `yaml:"glob"`
-	FileTypes  words             `yaml:"file_types"`
-	Env        map[string]string `yaml:"env"`
-	StageFixed bool              `yaml:"stage_fixed"`
-	Piped      bool              `yaml:"piped"`
+	Name        string            `yaml:"name"`
+	Run         string            `yaml:"run"`
+	Args        string            `yaml:"args"`
+	Timeout     string            `yaml:"timeout"`
+	Tags        words             `yaml:"tags"`
+	ExcludeTags words             `yaml:"exclude_tags"`
+	Script      string            `yaml:"script"`
+	Root        string            `yaml:"root"`
+	Glob        words             `yaml:"glob"`
+	FileTypes   words             `yaml:"file_types"`
+	Env         map[string]string `yaml:"env"`
+	StageFixed  bool              `yaml:"stage_fixed"`
+	Piped       bool              `yaml:"piped"`
 
-	Exclude yaml.Node `yaml:"exclude"` // globs, or one regular expression
+	Exclude yaml.Node `yaml:"exclude"` // globs, or before lefthook 2 one regular expression
 	Skip    yaml.Node `yaml:"skip"`
 	Only    yaml.Node `yaml:"only"`
 	Setup   yaml.Node `yaml:"setup"`
@@ -59,6 +63,7 @@ type lefthookJob struct {
 type lefthookScope struct {
 	hook, root      string
 	globs, excludes []string
+	excludeTags     []string // which exclude by name too
 	env             map[string]string
 	doublestar      bool
 }
@@ -91,7 +96,7 @@ func (im *importer) lefthookJob(name string, node *yaml.Node, scope lefthookScop
 	var job lefthookJob
 	err := node.Decode(&job)
 	if err == nil {
-		err = job.narrow(&scope)
+		err = job.narrow(&scope, cmp.Or(job.Name, name, job.Run))
 	}
 	if words := strings.Fields(cmp.Or(job.Run, job.Script)); job.Name != "" || name == "" {
 		name = cmp.Or(job.Name, strings.Join(words[:min(2, len(words))], " "), "group")
@@ -134,13 +139,13 @@ func (im *importer) lefthookJob(name string, node *yaml.Node, scope lefthookScop
 var errScript = errors.New("it is a script, not a plain command")
 
 // narrow adds the job's own settings to the scope, or says why they cannot be kept.
-func (job lefthookJob) narrow(scope *lefthookScope) error {
+func (job lefthookJob) narrow(scope *lefthookScope, name string) error {
 	switch {
 	case job.Interactive, job.UseStdin:
 		return errors.New("it reads the terminal or git's input")
-	case job.Skip.Value == "true":
+	case job.Skip.Value == "true", slices.ContainsFunc(append(job.Tags, name), func(tag string) bool { return slices.Contains(scope.excludeTags, tag) }):
 		return errors.New("it is skipped")
-	case !job.Only.IsZero():
+	case !job.Only.IsZero(), job.Skip.Decode(new(words)) != nil: // by branch or by a command, not only in a merge or a rebase
 		return errors.New("it runs only at certain times")
 	case len(job.FileTypes) > 0:
 		return errors.New("it picks files by file_types")
@@ -148,7 +153,12 @@ func (job lefthookJob) narrow(scope *lefthookScope) error {
 	if job.Root != "" {
 		scope.root = glob.Clean(job.Root)
 	}
-	scope.globs = slices.Concat(scope.globs, scope.translate(job.Glob))
+	globs, err := scope.translate(job.Glob)
+	if err != nil {
+		return err
+	}
+	scope.globs = slices.Concat(scope.globs, globs)
+	scope.excludeTags = slices.Concat(scope.excludeTags, job.ExcludeTags)
 	env := map[string]string{}
 	maps.Copy(env, scope.env)
 	maps.Copy(env, job.Env)
@@ -161,37 +171,47 @@ func (job lefthookJob) narrow(scope *lefthookScope) error {
 	if err := job.Exclude.Decode(&excludes); err != nil {
 		return err
 	}
-	more := scope.translate(excludes)
-	if job.Exclude.Kind == yaml.ScalarNode && !strings.HasPrefix(job.Exclude.Value, "*") {
-		var err error
-		if more, err = globsFor(job.Exclude.Value); err != nil {
-			return err
-		}
+	more, err := scope.translate(excludes)
+	if job.Exclude.Kind == yaml.ScalarNode && regexp.MustCompile(`[$^|(\\]|\.[*+].`).MatchString(job.Exclude.Value) {
+		more, err = globsFor(job.Exclude.Value)
 	}
 	scope.excludes = slices.Concat(scope.excludes, more)
-	return nil
+	return err
 }
 
-// translate allows for lefthook's star, which by default matches slashes too.
-func (scope lefthookScope) translate(patterns []string) (globs []string) {
+func (scope lefthookScope) translate(patterns []string) (globs []string, err error) {
 	for _, pattern := range patterns {
-		var parts []string
-		for part := range strings.SplitSeq(pattern, "/") {
-			if !scope.doublestar && part != "**" && strings.HasPrefix(strings.TrimPrefix(part, "{"), "*") {
-				part = strings.Replace(part, "**.", "*.", 1)
-				if len(parts) == 0 || parts[len(parts)-1] != "**" {
-					parts = append(parts, "**")
-				}
-			}
-			parts = append(parts, part)
+		switch {
+		case pattern == "":
+		case scope.doublestar:
+			globs = append(globs, pattern)
+		case strings.Count(pattern, "*")+strings.Count(pattern, "{") > 12: // Each may double the globs.
+			return nil, fmt.Errorf("the glob %.60q is too intricate", pattern)
+		default:
+			globs = append(globs, withWideStars(pattern)...)
 		}
-		globs = append(globs, strings.Join(parts, "/"))
 	}
-	return globs
+	return globs, nil
+}
+
+// withWideStars returns globs for a pattern whose star matches slashes too, as lefthook's does by default.
+func withWideStars(pattern string) (globs []string) {
+	if braces := regexp.MustCompile(`^(.*)\{([^{}]*[*/][^{}]*)\}(.*)$`).FindStringSubmatch(pattern); braces != nil {
+		for choice := range strings.SplitSeq(braces[2], ",") {
+			globs = append(globs, withWideStars(braces[1]+choice+braces[3])...)
+		}
+		return globs
+	}
+	return acrossDirectories(regexp.MustCompile(`(\*\*/)+[^*]|(\*\*/)*\*+`).ReplaceAllStringFunc(pattern, func(stars string) string {
+		if strings.HasSuffix(stars, "*") {
+			return anything
+		}
+		return stars // Whoever writes **/a.js means the top directory too.
+	}))
 }
 
 func (im *importer) lefthookCommand(name string, job lefthookJob, scope lefthookScope) error {
-	c := config.Check{Run: strings.TrimSpace(job.Run), Tier: config.Verify, SetEnv: scope.env}
+	c := config.Check{Tier: config.Verify, SetEnv: scope.env, Timeout: job.Timeout}
 	if scope.hook == "pre-push" {
 		c.Tier = config.CI
 	}
@@ -203,31 +223,52 @@ func (im *importer) lefthookCommand(name string, job lefthookJob, scope lefthook
 			return fmt.Errorf("the value of %s is not plain text", variable)
 		}
 	}
-	fileList := regexp.MustCompile(`"\{(staged|all|push)_files\}"|'\{(staged|all|push)_files\}'|\{(staged|all|push)_files\}`)
+	original := strings.TrimSpace(job.Run + " " + job.Args)
+	c.Run = withFileArguments(original)
+	if template := regexp.MustCompile(`(?:^|[^$%@{])(\{[\w-]+\})`).FindStringSubmatch(c.Run); template != nil {
+		return fmt.Errorf("it uses the template %s, which a check cannot fill in there", template[1])
+	}
 	// Without a list of files, a glob says only when to run, not what the command reads.
-	if fileList.MatchString(c.Run) {
-		if regexp.MustCompile(`\s-c\s+["']`).MatchString(c.Run) {
-			return errors.New("it hands its files to another shell")
+	if c.Run != original {
+		var err error
+		if c.Files, err = scope.fileGlobs(c.Dir); err != nil {
+			return err
 		}
-		c.Run = fileList.ReplaceAllLiteralString(c.Run, `"$@"`)
-		c.Files = scope.fileGlobs(c.Dir)
 	}
-	if template := regexp.MustCompile(`(?:^|[^$%{])(\{\w+\})`).FindStringSubmatch(c.Run); template != nil {
-		return fmt.Errorf("it uses the template %s", template[1])
+	if strings.Contains(original, "{all_files}") {
+		c.Inputs = glob.List{"**"} // It may judge one file by another.
 	}
-	return im.addCommand(name, c, job.StageFixed)
+	if strings.Contains(c.Run, "\n") {
+		c.Run = "set +e\n" + c.Run // lefthook goes on after a line that fails.
+	}
+	if job.StageFixed {
+		c.Fix = c.Run
+	}
+	return im.addCommand(name, c, scope.globs)
 }
 
-func (scope lefthookScope) fileGlobs(dir string) (files glob.List) {
+// withFileArguments puts "$@" for each list of files, unless that is inside a longer quotation.
+func withFileArguments(run string) string {
+	list := regexp.MustCompile(`^["']?\{(staged|all|push)_files\}["']?$`)
+	return regexp.MustCompile(`(?s)\{\w+\}|\\.|'[^']*'|"(?:[^"\\]|\\.)*"`).ReplaceAllStringFunc(run, func(piece string) string {
+		return list.ReplaceAllLiteralString(piece, `"$@"`)
+	})
+}
+
+func (scope lefthookScope) fileGlobs(dir string) (files glob.List, err error) {
 	globs := scope.globs
 	if len(globs) == 0 {
 		globs = []string{"**"}
 	}
 	for _, pattern := range globs {
-		if dir != "" && strings.HasPrefix(pattern, "**") {
-			pattern = glob.Escape(dir) + "/" + pattern
+		switch root := glob.Escape(dir) + "/"; {
+		case dir == "", strings.HasPrefix(pattern, root):
+			files = append(files, pattern)
+		case strings.HasPrefix(pattern, "**"):
+			files = append(files, root+pattern)
+		default:
+			return nil, fmt.Errorf("the glob %q does not start with its root", pattern)
 		}
-		files = append(files, pattern)
 	}
-	return append(files, excluding(scope.excludes)...)
+	return append(files, excluding(scope.excludes)...), nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ import (
 
 // noticeLinters adds the linters for what the repository holds, unless an imported hook runs them.
 func (p *project) noticeLinters(ctx context.Context, d *draft) error {
-	if err := p.noticeGolangci(d); err != nil {
+	if err := p.noticeGolangci(ctx, d); err != nil {
 		return err
 	}
 	scripts := glob.List{"**/*.{sh,bash}"}
@@ -43,7 +44,7 @@ func (p *project) noticeLinters(ctx context.Context, d *draft) error {
 	return nil
 }
 
-func (p *project) noticeGolangci(d *draft) error {
+func (p *project) noticeGolangci(ctx context.Context, d *draft) error {
 	if d.runs("golangci-lint") {
 		return nil
 	}
@@ -69,6 +70,10 @@ func (p *project) noticeGolangci(d *draft) error {
 		}
 		if err := d.addCheck(name, "since it has a configuration here", lint); err != nil {
 			return err
+		}
+		// Its major versions refuse each other's configuration. A whole run could take minutes, and edit files.
+		if program, err := p.Host.LookPath("golangci-lint"); err == nil && !strings.HasPrefix(lint.Run, "go ") && !p.passes(ctx, dir, program, "config", "path") {
+			d.checks[len(d.checks)-1].off = "the installed golangci-lint cannot read its configuration"
 		}
 	}
 	return nil
@@ -99,12 +104,11 @@ func (p *project) fitCommand(ctx context.Context, d *draft, c *check, files []st
 	}
 	for _, command := range commands {
 		fails := func(batch []string) bool {
-			cmd := sys.Command(ctx, program, strings.Fields(command)[1:]...)
+			args := strings.Fields(command)[1:]
 			for _, file := range batch {
-				cmd.Args = append(cmd.Args, shell.Operand(file))
+				args = append(args, shell.Operand(file))
 			}
-			cmd.Dir, cmd.Env = p.Repo.Root, p.Host.Env()
-			return sys.Run(cmd) != nil
+			return !p.passes(ctx, ".", program, args...)
 		}
 		if !slices.ContainsFunc(batches, fails) {
 			c.Run = command
@@ -112,6 +116,12 @@ func (p *project) fitCommand(ctx context.Context, d *draft, c *check, files []st
 		}
 	}
 	c.off = "it has findings today"
+}
+
+func (p *project) passes(ctx context.Context, dir, program string, args ...string) bool {
+	cmd := sys.Command(ctx, program, args...)
+	cmd.Dir, cmd.Env = filepath.Join(p.Repo.Root, dir), p.Host.Env()
+	return sys.Run(cmd) == nil
 }
 
 // fewDocuments is how many documents with broken links a short file can name.
@@ -150,22 +160,26 @@ func (p *project) fitLinks(ctx context.Context, d *draft) error {
 	return nil
 }
 
-// fitRules turns on the rule against debugging leftovers where its languages are used.
+// fitRules turns on the rule against debugging leftovers where its languages are
+// used. A rule that the tree breaks today is kept to added lines.
 func (p *project) fitRules(ctx context.Context, d *draft) error {
-	trial := &config.Config{Conventions: config.Conventions{Rules: map[string]config.Rule{config.DebugLeftovers: {}}}}
-	set := rules.Compile(trial, config.WholeFiles)
-	files := set.Files(p.listing)
-	if len(files) == 0 {
-		return nil
+	compile := func(r rule) rules.Set {
+		return rules.Compile(&config.Config{Conventions: config.Conventions{Rules: map[string]config.Rule{r.id: r.Rule}}}, config.WholeFiles)
 	}
-	verdicts, err := set.CheckFiles(ctx, p.Objects(), files)
-	if err != nil {
-		return err
+	if len(compile(rule{id: config.DebugLeftovers}).Files(p.listing)) > 0 && !d.hasRule(config.DebugLeftovers) {
+		d.rules = append(d.rules, rule{id: config.DebugLeftovers, origin: "console.log, debugger, pdb, breakpoint() and dbg!"})
 	}
-	var settings config.Rule
-	if slices.ContainsFunc(verdicts, func(v rules.Verdict) bool { return len(v.Violations) > 0 }) {
-		// Some are here already, and may well be meant.
-		settings = config.Rule{AddedOnly: true, Level: config.Warn}
+	for i := range d.rules {
+		r := &d.rules[i]
+		set := compile(*r)
+		verdicts, err := set.CheckFiles(ctx, p.Objects(), set.Files(p.listing))
+		if err != nil {
+			return err
+		}
+		r.AddedOnly = slices.ContainsFunc(verdicts, func(v rules.Verdict) bool { return len(v.Violations) > 0 })
+		if r.AddedOnly && r.Forbid == "" {
+			r.Level = config.Warn // Nobody asked for this rule, and what it finds may well be meant.
+		}
 	}
-	return d.addRule(config.DebugLeftovers, "console.log, debugger, pdb, breakpoint() and dbg!", settings)
+	return nil
 }

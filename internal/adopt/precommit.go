@@ -1,7 +1,6 @@
 package adopt
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +40,7 @@ type preCommitHook struct {
 	TypesOr       []string `yaml:"types_or"`
 	ExcludeTypes  []string `yaml:"exclude_types"`
 	Stages        []string `yaml:"stages"`
+	AlwaysRun     bool     `yaml:"always_run"`
 	PassFilenames *bool    `yaml:"pass_filenames"`
 }
 
@@ -87,13 +87,19 @@ func (im *importer) preCommitHook(hook preCommitHook, file *preCommitConfig) (er
 		return fmt.Errorf("its language, %q, is not a plain command", hook.Language)
 	}
 	// With no files passed, the patterns say only when to run, not what the command reads.
-	if hook.PassFilenames == nil || *hook.PassFilenames {
-		if c.Files, err = hook.fileGlobs(file); err != nil {
-			return err
-		}
+	globs, err := hook.fileGlobs(file)
+	switch passes := hook.PassFilenames == nil || *hook.PassFilenames; {
+	case passes && err != nil:
+		return err
+	case hook.Language == "pygrep":
+		return im.pygrep(hook, globs)
+	case passes && !hook.AlwaysRun:
+		c.Files = globs
+	case passes && len(im.matching(globs)) > 0:
+		c.Files, c.Inputs = globs, glob.List{"**"}
 	}
-	if hook.Language == "pygrep" {
-		return im.pygrep(hook, c.Files)
+	if slices.Equal(globs, glob.List{"**"}) {
+		globs = nil // It names no docs in particular.
 	}
 	command, err := splitWords(hook.Entry)
 	if err != nil {
@@ -111,7 +117,7 @@ func (im *importer) preCommitHook(hook preCommitHook, file *preCommitConfig) (er
 		}
 		c.Run += word
 	}
-	return im.addCommand(hook.ID, c, false)
+	return im.addCommand(hook.ID, c, globs)
 }
 
 // pygrep hooks forbid a pattern, as a rule does.
@@ -147,93 +153,4 @@ func splitWords(entry string) (split []string, err error) {
 		}))
 	}
 	return split, nil
-}
-
-func (hook preCommitHook) fileGlobs(file *preCommitConfig) (glob.List, error) {
-	if hook.Files != "" && file.Files != "" {
-		return nil, errors.New("both it and the whole file have a files pattern")
-	}
-	globs, err := globsFor(cmp.Or(hook.Files, file.Files))
-	if err != nil {
-		return nil, err
-	}
-	alternatives := [][]string{hook.TypesOr}
-	for _, name := range hook.Types {
-		alternatives = append(alternatives, []string{name})
-	}
-	for _, types := range alternatives {
-		endings, err := endingsOf(types)
-		if err != nil {
-			return nil, err
-		}
-		if globs, err = withEndings(globs, endings); err != nil {
-			return nil, err
-		}
-	}
-	var excluded []string
-	for _, expression := range []string{hook.Exclude, file.Exclude} {
-		if expression != "" && expression != "^$" {
-			more, err := globsFor(expression)
-			if err != nil {
-				return nil, err
-			}
-			excluded = append(excluded, more...)
-		}
-	}
-	endings, err := endingsOf(hook.ExcludeTypes)
-	if endings != "" {
-		excluded = append(excluded, "**/*"+endings)
-	}
-	return append(globs, excluding(excluded)...), err
-}
-
-// endingsOf returns the glob for how the names of files of these types end, or "" for any file.
-func endingsOf(types []string) (string, error) {
-	extensions := map[string]string{
-		"python": "py", "javascript": "js,mjs,cjs", "ts": "ts,mts,cts", "shell": "sh,bash,zsh", "markdown": "md,markdown",
-		"yaml": "yaml,yml", "rust": "rs", "ruby": "rb", "c": "c,h", "c++": "cc,cpp,cxx,hh,hpp,h", "terraform": "tf,tfvars",
-		"kotlin": "kt", "c#": "cs", "jupyter": "ipynb", "html": "html,htm",
-	}
-	for same := range strings.FieldsSeq("bash css dart go graphql java json jsx lua nix php proto pyi rst scala scss sh sql svelte svg swift toml tsx vue xml") {
-		extensions[same] = same
-	}
-	var all []string
-	for _, name := range types {
-		if name == "file" {
-			return "", nil
-		}
-		if extensions[name] == "" {
-			return "", fmt.Errorf("the type %q cannot be told by a file's name", name)
-		}
-		all = append(all, extensions[name])
-	}
-	switch list := strings.Join(all, ","); {
-	case list == "":
-		return "", nil
-	case strings.Contains(list, ","):
-		return ".{" + list + "}", nil
-	default:
-		return "." + list, nil
-	}
-}
-
-// withEndings narrows globs to the files whose names end in a certain way.
-func withEndings(globs []string, endings string) (narrowed []string, err error) {
-	for _, pattern := range globs {
-		switch {
-		case endings == "":
-		case strings.HasSuffix(pattern, "**"):
-			pattern += "/*" + endings
-		case !strings.HasSuffix(pattern, "*"):
-			if !glob.Exactly("**/*"+endings, pattern) {
-				return nil, errors.New("its files and types do not make one glob")
-			}
-		case glob.Exactly("**/*"+endings, strings.TrimSuffix(pattern, "*")):
-			pattern = strings.TrimSuffix(pattern, "*")
-		default:
-			pattern += endings
-		}
-		narrowed = append(narrowed, pattern)
-	}
-	return narrowed, nil
 }

@@ -102,7 +102,11 @@ func (x *examination) checks(ctx context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(source.Config.Checks)) {
 		if check := (checks.Check{Name: name, Check: source.Config.Checks[name]}); !check.On() {
 			missing := slices.DeleteFunc(programsOf(check), func(program string) bool { return x.locate(source, program) != "" })
-			x.ok("checks", strings.TrimSuffix(name+" is off, and would need: "+shell.Plain(strings.Join(missing, ", ")), ", and would need: "))
+			text := name + " is off"
+			if len(missing) > 0 {
+				text += ", and would need: " + shell.Plain(strings.Join(missing, ", "))
+			}
+			x.ok("checks", text)
 		}
 	}
 	for _, program := range slices.Sorted(maps.Keys(users)) {

@@ -15,7 +15,7 @@ const maxLegs = 256
 type Leg struct {
 	Job string `json:"job"`
 	OS  string `json:"os"`
-	Go  string `json:"go"` // "" is the version in go.mod
+	Go  string `json:"go"` // "" is the workflow's default
 
 	checks []string
 	shard  *engine.Shard

@@ -1,4 +1,4 @@
-# Written by `treemark init --github` [treemark 7f67577afd4d], which updates it until you edit it.
+# Written by `treemark init --github` [treemark 8143afb74b18], which updates it until you edit it.
 # The checks and the matrix are in treemark.toml. Make "gate" the one required check.
 name: ci
 
@@ -17,7 +17,7 @@ permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.run_id }}
+  group: treemark-${{ github.event.pull_request.number || github.run_id }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 defaults:
@@ -59,7 +59,7 @@ jobs:
           go-version: ${{ matrix.go }}
           go-version-file: ${{ !matrix.go && 'go.mod' || '' }}
       # GitHub scopes a pull request's cache to it, so the default branch never reads one.
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: .git/treemark/results
           key: treemark/${{ matrix.job }}/${{ github.run_id }}/${{ github.run_attempt }}
@@ -69,17 +69,18 @@ jobs:
       - run: go tool treemark github run "$JOB"
         env:
           JOB: ${{ matrix.job }}
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         if: ${{ !cancelled() }}
         with:
           path: .git/treemark/results
           key: treemark/${{ matrix.job }}/${{ github.run_id }}/${{ github.run_attempt }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: outputs-${{ strategy.job-index }}
           path: ${{ runner.temp }}/treemark-outputs
           if-no-files-found: ignore
+          include-hidden-files: true
           overwrite: true
 
   gate:

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/gittest"
 	"github.com/treemark/treemark/internal/glob"
@@ -24,12 +25,16 @@ func enterProject(t *testing.T) *project {
 	}
 	scratch.Write("staged.sh", "git diff --cached --name-only | xargs lint")
 	scratch.Write("plain.sh", "# Called by treemark.\nlint")
-	head := scratch.Commit("Start")
-	repo, err := git.Open(t.Context(), scratch.Dir)
+	e, err := engine.Open(t.Context(), scratch.Dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	listing, err := repo.List(t.Context(), head)
+	tree, err := e.WorkingTree(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tree.Close()
+	listing, err := tree.Listing(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -29,43 +29,22 @@ func patchFormat(command string, args ...string) []string {
 
 // StagedLines visits what the index adds to a commit or tree, with one git process.
 func (r *Repo) StagedLines(ctx context.Context, base string, visit func(*PatchLine)) error {
-	read := func(patch io.Reader) error { return parsePatch(patch, visit) }
-	return r.Stream(ctx, nil, read, patchFormat("diff-index", "--cached", base, "--")...)
+	return r.patchLines(ctx, visit, patchFormat("diff-index", "--cached", base, "--"))
 }
 
 // TreeLines visits what a tree adds to a commit.
 func (r *Repo) TreeLines(ctx context.Context, commit, tree string, visit func(*PatchLine)) error {
-	read := func(patch io.Reader) error { return parsePatch(patch, visit) }
-	return r.Stream(ctx, nil, read, patchFormat("diff-tree", "-r", commit, tree, "--")...)
+	return r.patchLines(ctx, visit, patchFormat("diff-tree", "-r", commit, tree, "--"))
 }
 
-// SentLines visits what is added by each commit that tips reach and a remote is
-// not known to have: by its remote-tracking refs, or by the commits in has. A
-// merge adds only the lines that none of its parents had.
-func (r *Repo) SentLines(ctx context.Context, tips, has []string, remote string, visit func(*PatchLine)) error {
-	var revisions strings.Builder
-	revisions.WriteString(Terminate(tips, "\n"))
-	for _, id := range has {
-		revisions.WriteString("^" + id + "\n")
-	}
-	// One process, where rev-list and diff-tree would be two. Each setting that changes what log prints is overridden.
-	args := patchFormat("log", "--root", "-c", "--format=%H", "--encoding=UTF-8", "--submodule=short", "--no-relative", "--no-show-signature",
-		"--no-notes", "--no-mailmap", "--no-decorate", "--ignore-missing", "--stdin") // The remote may have commits that we lack.
-	if remote != "" {
-		args = append(args, "--not", "--remotes="+remote+"/*")
-	}
-	return r.Stream(ctx, strings.NewReader(revisions.String()), func(patch io.Reader) error { return parsePatch(patch, visit) }, args...)
-}
-
-// RemoteNamed returns the name of the remote that has a URL, or "".
-func (r *Repo) RemoteNamed(ctx context.Context, url string) (string, error) {
-	settings, err := r.Settings(ctx)
-	return settings.remoteNamed(url), err
+func (r *Repo) patchLines(ctx context.Context, visit func(*PatchLine), args []string) error {
+	return r.Stream(ctx, nil, func(patch io.Reader) error { return parsePatch(patch, visit, func(_, _ string) {}) }, args...)
 }
 
 // parsePatch holds one line at a time. It goes by each line's first characters,
-// since the counts in the header of a merge's hunk are not reliable.
-func parsePatch(patch io.Reader, visit func(*PatchLine)) error {
+// since the counts in the header of a merge's hunk are not reliable. Withheld is
+// told of each file of a merge that git took for binary, as it does despite --text.
+func parsePatch(patch io.Reader, visit func(*PatchLine), withheld func(commit, path string)) error {
 	reader := bufio.NewReaderSize(patch, 32<<10)
 	var line PatchLine
 	var text []byte
@@ -94,16 +73,22 @@ func parsePatch(patch io.Reader, visit func(*PatchLine)) error {
 			}
 			columns, line.Number = len(text)-len(ranges)-1, start
 		case bytes.HasPrefix(text, []byte("+++ ")):
-			line.Path = strings.TrimSuffix(string(text[4:]), "\t")
-			if unquoted, err := strconv.Unquote(line.Path); err == nil && line.Path[0] == '"' {
-				line.Path = unquoted
-			}
+			line.Path = unquotePath(strings.TrimSuffix(string(text[4:]), "\t"))
 		case bytes.HasPrefix(text, []byte("diff ")):
-			columns = 0
+			columns, line.Path = 0, unquotePath(strings.TrimPrefix(string(text), "diff --combined "))
+		case string(text) == "Binary files differ":
+			withheld(line.Commit, line.Path)
 		case len(text) >= 40 && len(bytes.Trim(text, "0123456789abcdef")) == 0:
 			columns, line.Commit = 0, string(text)
 		}
 	}
+}
+
+func unquotePath(path string) string {
+	if unquoted, err := strconv.Unquote(path); err == nil && path[0] == '"' {
+		return unquoted
+	}
+	return path
 }
 
 // readLine appends the next line to text. A bufio.Scanner would search a long

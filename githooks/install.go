@@ -2,12 +2,9 @@ package githooks
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -15,7 +12,6 @@ import (
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/scaffold"
 	"github.com/treemark/treemark/internal/shell"
-	"github.com/treemark/treemark/internal/sys"
 )
 
 // previousSetting holds core.hooksPath as it was before --hooks-path, "" if unset.
@@ -68,6 +64,9 @@ func Install(ctx context.Context, repo *git.Repo, editor *scaffold.Editor, hooks
 		if err := installShim(editor, filepath.Join(dir, name)); err != nil {
 			return "", err
 		}
+	}
+	if err := fenceLefthook(editor, dir); err != nil {
+		return "", err
 	}
 	if within(repo.Root, dir) && !within(repo.CommonDir, dir) && len(editor.Changes) > 0 {
 		if setting, _ := repo.Line(ctx, "config", "--type=path", "core.hooksPath"); hooksPath != "" || !filepath.IsAbs(setting) {
@@ -185,38 +184,4 @@ func realPath(path string) string {
 		return filepath.Clean(resolved)
 	}
 	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
-}
-
-// Binary is where the shims look for Treemark first. It needs no PATH, and no
-// worktree that might be deleted.
-func Binary(repo *git.Repo) string {
-	path := filepath.Join(engine.StateDir(repo), "bin", "treemark")
-	if runtime.GOOS == "windows" {
-		path += ".exe"
-	}
-	return path
-}
-
-// placeBinary links to this program if it is installed on PATH, so that the
-// hooks follow upgrades. One that was run from elsewhere is copied.
-func placeBinary(ctx context.Context, repo *git.Repo) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	temp := Binary(repo) + ".new"
-	if err := errors.Join(os.MkdirAll(filepath.Dir(temp), 0o777), os.RemoveAll(temp)); err != nil {
-		return err
-	}
-	installed, err := exec.LookPath("treemark")
-	inWorktree, _ := inRepository(ctx, repo, self)
-	if err == nil && realPath(installed) == realPath(self) && !inWorktree && runtime.GOOS != "windows" {
-		err = os.Symlink(installed, temp)
-	} else {
-		err = sys.CopyContent(self, temp)
-	}
-	if err != nil {
-		return err
-	}
-	return os.Rename(temp, Binary(repo))
 }

@@ -57,6 +57,9 @@ func restoreHooksPath(ctx context.Context, repo *git.Repo, local git.Settings) (
 func removeShims(dir string) (removed int, notes []string, err error) {
 	for _, name := range Names() {
 		path := filepath.Join(dir, name)
+		if _, unedited := IsShim(path + fenceSuffix); unedited {
+			err = errors.Join(err, os.Remove(path+fenceSuffix))
+		}
 		switch ours, unedited := IsShim(path); {
 		case ours && !unedited:
 			notes = append(notes, path+" has been edited, so it stays: delete it yourself")

@@ -18,9 +18,11 @@ func githubPlan(b *bench) {
 			r.write(fmt.Sprintf("new/part%d/file%d.%s", i/20, i, extension), fmt.Sprintln(i))
 		}
 		r.settle()
-		r.write(".git/event.json", fmt.Sprintf(`{"pull_request": {"base": {"sha": %q}, "head": {"sha": %q}}}`, base, r.sh("git rev-parse HEAD")))
+		r.write(".git/event.json", fmt.Sprintf(`{"repository": {"default_branch": "main"},
+			"pull_request": {"base": {"ref": "main", "sha": %q}, "head": {"ref": "topic", "sha": %q}}}`, base, r.sh("git rev-parse HEAD")))
 		plan := r.treemark("github", "plan")
 		plan.env = []string{"GITHUB_EVENT_NAME=pull_request", "GITHUB_EVENT_PATH=" + filepath.Join(r.path, ".git", "event.json")}
+		plan.expect(fmt.Sprintf("code=%t", extension == "js"))
 		row("10,000 ."+extension+" files", show(race(9, nil, plan)[0]))
 	}
 }

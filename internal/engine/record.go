@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -169,7 +170,7 @@ func (r *run) conclude(ctx context.Context, j *job) {
 		j.outcome.Status, j.outcome.Reason = Broken, err.Error()
 		return
 	}
-	j.outcome.Reason = conclusion.Summary
+	j.outcome.Reason = cmp.Or(conclusion.Summary, j.outcome.Reason)
 	if conclusion.Failure != "" {
 		j.outcome.Status, j.outcome.Failures = Failed, []Failure{{Output: conclusion.Failure}}
 	}

@@ -12,18 +12,17 @@ import (
 // preCommit judges the index that git handed over, which under `commit -a` or
 // `commit PATH` is not the repository's usual one.
 func (h *Hook) preCommit(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	// A merge without conflicts adds no line of its own, and pre-push sees those that it brings in.
-	var scan *commitrules.Scan
-	if h.Name != "pre-merge-commit" {
-		scan = commitrules.ScanStaged(ctx, h.Engine)
-	}
 	tree, err := h.Engine.StagedTree(ctx)
 	if err != nil {
 		return err
 	}
 	defer tree.Close()
+	// A merge without conflicts adds no line of its own, and pre-push sees those that it brings in.
+	var scan *commitrules.Scan
+	if h.Name != "pre-merge-commit" {
+		scan = commitrules.ScanStaged(ctx, tree)
+		defer scan.Stop()
+	}
 	cfg, err := tree.Config(ctx)
 	if err != nil {
 		return err

@@ -124,12 +124,11 @@ func (h *Hook) prePush(ctx context.Context, input string) error {
 	if err != nil || len(updates) == 0 {
 		return err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	scan, err := h.scanSent(ctx, updates, updates)
 	if err != nil {
 		return err
 	}
+	defer scan.Stop()
 	push, err := h.readPush(ctx, updates)
 	if err != nil || len(push.Updates) == 0 {
 		return err

@@ -68,6 +68,7 @@ func (h *Hook) pushRules(ctx context.Context, push *Push, scan *commitrules.Scan
 			}
 		}
 		faults = append(faults, scan.Verdict(g.settings))
+		scan.Stop()
 	}
 	return errors.Join(faults...)
 }

@@ -6,20 +6,14 @@ import (
 	"errors"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/treemark/treemark/internal/cmdline"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/guard"
 )
 
-// guardLimit is well under any host's timeout, which would let the command through.
-const guardLimit = 20 * time.Second
-
-// JudgeCommand gives the guard's verdict on a line, for this user and in time.
+// JudgeCommand gives the guard's verdict on a line, for this user.
 func JudgeCommand(ctx context.Context, req guard.Request) guard.Verdict {
-	ctx, cancel := context.WithTimeout(ctx, guardLimit)
-	defer cancel()
 	req.Home, _ = os.UserHomeDir()
 	return guard.Judge(ctx, req)
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/engine"
@@ -21,20 +22,26 @@ import (
 const listLimit = 50
 
 // A Scan is a search of added lines for secrets and conflict markers, running
-// in the background. Cancel its context if its verdict is not wanted.
+// in the background. The zero Scan has found nothing.
 type Scan struct {
-	done  chan struct{}
-	found []finding
-	err   error
+	running sync.WaitGroup
+	cancel  func()
+	found   []finding
+	err     error
 }
 
-func start(search func() ([]finding, error)) *Scan {
-	s := &Scan{done: make(chan struct{})}
-	go func() {
-		defer close(s.done)
-		s.found, s.err = search()
-	}()
+func start(ctx context.Context, search func(context.Context) ([]finding, error)) *Scan {
+	ctx, cancel := context.WithCancel(ctx)
+	s := &Scan{cancel: cancel}
+	s.running.Go(func() { s.found, s.err = search(ctx) })
 	return s
+}
+
+// Stop ends a scan whose verdict is no longer wanted.
+func (s *Scan) Stop() {
+	if s.cancel != nil {
+		s.cancel()
+	}
 }
 
 // cleanKey is where the store says that a tree adds nothing to a commit that the scan would report.
@@ -58,15 +65,16 @@ func ScanAhead(ctx context.Context, tree *engine.Tree) {
 // ScanStaged starts on what is being committed, unless [ScanAhead] found that
 // clean. It takes one git process, but for a first commit, or a merge with
 // something to report.
-func ScanStaged(ctx context.Context, e *engine.Engine) *Scan {
-	repo := e.Repo
-	if _, known := e.Store.Memo(cleanKey(repo.PeekHead(), repo.PeekTree())); known {
-		return start(func() ([]finding, error) { return nil, nil })
+func ScanStaged(ctx context.Context, staged *engine.Tree) *Scan {
+	repo := staged.Repo
+	if _, known := staged.Store.Memo(cleanKey(repo.PeekHead(), staged.ID)); known {
+		return &Scan{}
 	}
-	since := func(base string) ([]finding, error) {
-		return scan(func(visit func(*git.PatchLine)) error { return repo.StagedLines(ctx, base, visit) })
-	}
-	return start(func() ([]finding, error) { return newInCommit(ctx, repo, since) })
+	return start(ctx, func(ctx context.Context) ([]finding, error) {
+		return newInCommit(ctx, repo, func(base string) ([]finding, error) {
+			return scan(func(visit func(*git.PatchLine)) error { return repo.StagedLines(ctx, base, visit) })
+		})
+	})
 }
 
 // MergeHeads returns the commits that are being merged into HEAD.
@@ -101,7 +109,7 @@ func newInCommit[T comparable](ctx context.Context, repo *git.Repo, since func(b
 
 // ScanSent starts on every commit that a push of tips sends. See [git.Repo.SentLines].
 func ScanSent(ctx context.Context, repo *git.Repo, tips, has []string, remote string) *Scan {
-	return start(func() ([]finding, error) {
+	return start(ctx, func(ctx context.Context) ([]finding, error) {
 		return scan(func(visit func(*git.PatchLine)) error { return repo.SentLines(ctx, tips, has, remote, visit) })
 	})
 }
@@ -111,7 +119,7 @@ func (s *Scan) Verdict(settings config.Commit) error {
 	if !settings.RefusesSecrets() && !settings.RefusesConflictMarkers() {
 		return nil
 	}
-	if <-s.done; s.err != nil {
+	if s.running.Wait(); s.err != nil {
 		return fmt.Errorf("looking for secrets: %w", s.err)
 	}
 	found := slices.DeleteFunc(slices.Clone(s.found), func(f finding) bool {

@@ -34,7 +34,7 @@ func (g *gitCall) open() (*git.Repo, error) {
 	if gitDir != "" {
 		return git.At(physical(dir, workTree), physical(dir, gitDir), nil), nil
 	}
-	repo, err := git.Open(g.ctx, dir)
+	repo, err := git.Open(g.ctx(), dir)
 	if err == nil && workTree != "" {
 		repo = git.At(physical(dir, workTree), repo.GitDir, nil)
 	}
@@ -104,7 +104,7 @@ func (g *gitCall) commitOf(repo *git.Repo, name string) (string, error) {
 	if name == "-" {
 		name = "@{-1}"
 	}
-	ids, err := repo.Resolve(g.ctx, name+"^{commit}")
+	ids, err := repo.Resolve(g.ctx(), name+"^{commit}")
 	if err != nil {
 		return "", err
 	}

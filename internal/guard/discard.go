@@ -91,11 +91,11 @@ func (g *gitCall) pathspecDir(repo *git.Repo) string {
 
 func (g *gitCall) editsLost(repo *git.Repo, o overwrite) (string, error) {
 	dir := g.pathspecDir(repo)
-	edits, err := loss.Edits(g.ctx, repo, dir, widen(o.pathspecs))
+	edits, err := loss.Edits(g.ctx(), repo, dir, widen(o.pathspecs))
 	var resolved []string
 	var recorded bool
 	if !o.movesHead && slices.ContainsFunc(edits, func(e loss.Edit) bool { return e.Conflicted }) {
-		resolved, recorded = loss.SinceConflict(g.ctx, repo)
+		resolved, recorded = loss.SinceConflict(g.ctx(), repo)
 	}
 	var paths []string
 	for _, edit := range edits {
@@ -131,11 +131,11 @@ func (g *gitCall) lostToSource(repo *git.Repo, o overwrite) (string, error) {
 	if target == "" {
 		return "", fmt.Errorf("%q is not a commit here", o.source)
 	}
-	untracked, err := loss.InTheWay(g.ctx, repo, g.pathspecDir(repo), target, widen(o.pathspecs))
+	untracked, err := loss.InTheWay(g.ctx(), repo, g.pathspecDir(repo), target, widen(o.pathspecs))
 	if err != nil || !o.movesHead {
 		return describe("the untracked", untracked), err
 	}
-	branch, err := repo.HeadBranch(g.ctx)
+	branch, err := repo.HeadBranch(g.ctx())
 	if err != nil || branch != "" && !o.movesBranch {
 		return describe("the untracked", untracked), err
 	}
@@ -143,7 +143,7 @@ func (g *gitCall) lostToSource(repo *git.Repo, o overwrite) (string, error) {
 	if branch != "" {
 		move.Branches = []string{branch}
 	}
-	commits, err := loss.Stranded(g.ctx, repo, move)
+	commits, err := loss.Stranded(g.ctx(), repo, move)
 	return both(describe("the untracked", untracked), describe(onlyHere, commits)), err
 }
 
@@ -151,7 +151,7 @@ const onlyHere = "commits that are on no other branch:"
 
 // guessRemoteBranch returns the commit of the one remote branch that checkout would take a name for.
 func (g *gitCall) guessRemoteBranch(repo *git.Repo, name string) (string, error) {
-	refs, err := repo.RefNames(g.ctx, "refs/remotes/*/"+name)
+	refs, err := repo.RefNames(g.ctx(), "refs/remotes/*/"+name)
 	if err != nil || len(refs) != 1 {
 		return "", err
 	}
@@ -230,7 +230,7 @@ func (g *gitCall) isRevision(name string, alone bool) bool {
 		return id != ""
 	}
 	// It may be a remote's branch, or one that the line has yet to fetch or make.
-	tracked, err := repo.From(g.pathspecDir(repo)).Output(g.ctx, "ls-files", "--", name)
+	tracked, err := repo.From(g.pathspecDir(repo)).Output(g.ctx(), "ls-files", "--", name)
 	return err == nil && tracked == "" && alone
 }
 
@@ -262,7 +262,7 @@ func (g *gitCall) clean() {
 		if !cmdline.Known(strings.Join(g.args, "")) {
 			return "", errUnknownArgument
 		}
-		out, err := repo.From(g.pathspecDir(repo)).Output(g.ctx, slices.Concat([]string{"-c", "core.quotePath=false"}, args, []string{"--"}, widen(o.Operands))...)
+		out, err := repo.From(g.pathspecDir(repo)).Output(g.ctx(), slices.Concat([]string{"-c", "core.quotePath=false"}, args, []string{"--"}, widen(o.Operands))...)
 		var paths []string
 		for _, line := range git.SplitLines(out) {
 			if path, ok := strings.CutPrefix(line, "Would remove "); ok {

@@ -120,7 +120,7 @@ func (g *gitCall) settings() (git.Settings, error) {
 			repo = start
 		}
 	}
-	settings, err := repo.Settings(g.ctx)
+	settings, err := repo.Settings(g.ctx())
 	return append(settings, g.overrides...), err
 }
 

@@ -143,20 +143,20 @@ func (g ghCall) passedCI(revision string) (bool, error) {
 	case git.Enclosing(g.command.Dir) == nil:
 		return false, errUnknownTree
 	}
-	e, err := engine.Open(g.ctx, g.command.Dir)
+	e, err := engine.Open(g.ctx(), g.command.Dir)
 	if err != nil {
 		return false, err
 	}
-	tree, err := e.TreeAt(g.ctx, revision)
+	tree, err := e.TreeAt(g.ctx(), revision)
 	if err != nil {
 		return false, err
 	}
 	// No marker covers a check with cache = false, so waiting for one would never end.
-	outcome, err := tree.Run(g.ctx, engine.Request{Tier: config.CI, Mode: engine.MarkersOnly, AcceptRemote: true})
+	outcome, err := tree.Run(g.ctx(), engine.Request{Tier: config.CI, Mode: engine.MarkersOnly, AcceptRemote: true})
 	if err != nil {
 		return false, err
 	}
-	cfg, err := tree.Config(g.ctx)
+	cfg, err := tree.Config(g.ctx())
 	return err == nil && !slices.ContainsFunc(outcome.Checks, func(c *engine.CheckOutcome) bool {
 		return c.Status == engine.Pending && cfg.Checks[c.Name].Cacheable()
 	}), err

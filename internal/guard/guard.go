@@ -11,12 +11,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 	"unicode"
 
 	"github.com/treemark/treemark/internal/cmdline"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/git"
 )
+
+// timeLimit is well under any host's timeout, which would let the command through.
+const timeLimit = 20 * time.Second
 
 // A Request is one command line to judge.
 type Request struct {
@@ -55,7 +60,8 @@ func (v Verdict) Blocked() bool {
 
 // A judge listens to the commands of one line.
 type judge struct {
-	ctx context.Context
+	// ctx starts the clock when git is first needed. Most lines never need it.
+	ctx func() context.Context
 	Request
 	verdict Verdict
 	// changed is what the commands so far may have changed.
@@ -68,7 +74,13 @@ type judge struct {
 // Judge reads a line and applies the rules. It runs nothing but git's queries,
 // and those only for a command whose harm depends on the repository.
 func Judge(ctx context.Context, req Request) Verdict {
-	j := &judge{ctx: ctx, Request: req, configs: map[string]*config.Config{}}
+	cancel := func() {}
+	defer func() { cancel() }()
+	j := &judge{Request: req, configs: map[string]*config.Config{}}
+	j.ctx = sync.OnceValue(func() (limited context.Context) {
+		limited, cancel = context.WithTimeout(ctx, timeLimit)
+		return limited
+	})
 	err := cmdline.Read(req.Line, req.Dir, req.Home, j)
 	switch nowhere := (cmdline.Command{Dir: req.Dir}); {
 	case errors.Is(err, cmdline.ErrTooBig):
@@ -122,7 +134,7 @@ func (j *judge) Output(c cmdline.Command) string {
 		}
 	case "branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD":
 		if repo := git.Enclosing(c.Dir); repo != nil && j.changed&changesBranch == 0 {
-			if branch, _ := repo.HeadBranch(j.ctx); branch != "" {
+			if branch, _ := repo.HeadBranch(j.ctx()); branch != "" {
 				return branch
 			}
 		}

@@ -45,7 +45,7 @@ func (g *gitCall) push() {
 	if p.remote == "" {
 		var branch string
 		if repo, err := g.open(); err == nil {
-			branch, _ = repo.HeadBranch(g.ctx)
+			branch, _ = repo.HeadBranch(g.ctx())
 		}
 		p.remote = cmp.Or(p.settings.Get("branch."+branch+".pushremote"), p.settings.Get("remote.pushdefault"), p.settings.Get("branch."+branch+".remote"), "origin")
 	}

@@ -42,14 +42,14 @@ func (g *gitCall) branchesLost(repo *git.Repo, names []string, to string) (strin
 		}
 		refs = append(refs, "refs/heads/"+name)
 	}
-	tips, err := repo.Resolve(g.ctx, refs...)
+	tips, err := repo.Resolve(g.ctx(), refs...)
 	if err != nil {
 		return "", err
 	}
 	var lost []string
 	for _, tip := range tips {
 		if tip != "" {
-			commits, err := loss.Stranded(g.ctx, repo, loss.Move{Tip: tip, Branches: names, To: to})
+			commits, err := loss.Stranded(g.ctx(), repo, loss.Move{Tip: tip, Branches: names, To: to})
 			if err != nil {
 				return "", err
 			}
@@ -69,7 +69,7 @@ func (g *gitCall) refuseBranchReset(what, name, start string) {
 	if id, _ := g.commitOf(repo, "refs/heads/"+name); id == "" {
 		return
 	}
-	if current, _ := repo.HeadBranch(g.ctx); current == name && start == "HEAD" && g.changed&changesBranch == 0 {
+	if current, _ := repo.HeadBranch(g.ctx()); current == name && start == "HEAD" && g.changed&changesBranch == 0 {
 		return
 	}
 	g.unlessHarmless(config.GuardBranchDelete, what+" "+name, changesRefs, keepCommits, func(repo *git.Repo) (string, error) {
@@ -88,7 +88,7 @@ func (g *gitCall) stash() {
 	}
 	remedy := "Keep the stash, or bring it back with `git stash pop`."
 	g.unlessHarmless(config.GuardStashDrop, "stash "+g.args[0], changesAnything, remedy, func(repo *git.Repo) (string, error) {
-		out, err := repo.Output(g.ctx, "stash", "list", "--format=%gd")
+		out, err := repo.Output(g.ctx(), "stash", "list", "--format=%gd")
 		stashes := git.SplitLines(out)
 		if err != nil || len(stashes) == 0 {
 			return "", err
@@ -104,7 +104,7 @@ func (g *gitCall) stash() {
 			stashes = []string{name}
 		}
 		for _, stash := range stashes {
-			if paths, err := loss.OnlyInStash(g.ctx, repo, stash); err != nil || len(paths) > 0 {
+			if paths, err := loss.OnlyInStash(g.ctx(), repo, stash); err != nil || len(paths) > 0 {
 				return describe(stash+", with its changes to", paths), err
 			}
 		}
@@ -123,14 +123,14 @@ func (g *gitCall) worktree() {
 		if !cmdline.Known(name) || strings.ContainsAny(name, "*?[") {
 			return "", errUnknownArgument
 		}
-		worktrees, err := repo.AllWorktrees(g.ctx)
+		worktrees, err := repo.AllWorktrees(g.ctx())
 		for _, worktree := range worktrees {
 			// Git also takes the last parts of a worktree's path.
 			named := physical(worktree.Path, ".") == physical(g.command.Dir, name) || strings.HasSuffix(filepath.ToSlash(worktree.Path), "/"+name)
 			if _, gone := os.Stat(worktree.Path); !named || os.IsNotExist(gone) {
 				continue
 			}
-			if lost, err := loss.InWorktree(g.ctx, worktree); lost != "" || err != nil {
+			if lost, err := loss.InWorktree(g.ctx(), worktree); lost != "" || err != nil {
 				return lost, err
 			}
 		}

@@ -47,9 +47,9 @@ func (g *gitCall) gate(p push) (d review.Decision, _ *review.Reviews, err error)
 			return d, nil, review.ErrOff
 		}
 	}
-	e, err := engine.Open(g.ctx, repo.Root)
+	e, err := engine.Open(g.ctx(), repo.Root)
 	if errors.Is(err, git.ErrNoRepository) || err == nil && e.Repo.CommonDir != repo.CommonDir {
-		e, err = engine.Open(g.ctx, g.worktreeOf(repo))
+		e, err = engine.Open(g.ctx(), g.worktreeOf(repo))
 	}
 	if err != nil {
 		return d, nil, err
@@ -65,14 +65,14 @@ func (g *gitCall) gate(p push) (d review.Decision, _ *review.Reviews, err error)
 	}
 	publications, err := g.publications(repo, p)
 	if err == nil {
-		d, err = reviews.Gate(g.ctx, p.remote, publications)
+		d, err = reviews.Gate(g.ctx(), p.remote, publications)
 	}
 	return d, reviews, err
 }
 
 // worktreeOf returns the working tree of a repository that was named by --git-dir from elsewhere.
 func (g *gitCall) worktreeOf(repo *git.Repo) string {
-	worktrees, _ := repo.AllWorktrees(g.ctx)
+	worktrees, _ := repo.AllWorktrees(g.ctx())
 	for _, worktree := range worktrees {
 		if git.DirOf(worktree.Path) == repo.GitDir {
 			return worktree.Path
@@ -86,7 +86,7 @@ func (g *gitCall) publications(repo *git.Repo, p push) (publications []review.Pu
 	if !cmdline.Known(cmp.Or(strings.Join(p.refspecs, ""), p.remote)) {
 		return nil, errUnknownArgument
 	}
-	branch, err := repo.HeadBranch(g.ctx)
+	branch, err := repo.HeadBranch(g.ctx())
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (g *gitCall) publications(repo *git.Repo, p push) (publications []review.Pu
 			}
 			continue
 		}
-		refs, err := repo.RefNames(g.ctx)
+		refs, err := repo.RefNames(g.ctx())
 		if err != nil {
 			return nil, err
 		}
@@ -115,14 +115,14 @@ func (g *gitCall) publications(repo *git.Repo, p push) (publications []review.Pu
 			}
 		}
 	}
-	objects, err := repo.Resolve(g.ctx, sources...)
+	objects, err := repo.Resolve(g.ctx(), sources...)
 	if err != nil {
 		return nil, err
 	}
 	if i := slices.Index(objects, ""); i >= 0 {
 		return nil, fmt.Errorf("%q names nothing here", sources[i])
 	}
-	commits, err := repo.Commits(g.ctx, objects...)
+	commits, err := repo.Commits(g.ctx(), objects...)
 	for i, commit := range commits {
 		if commit.ID != "" { // A tag may be of something else.
 			publications = append(publications, review.Publication{Ref: targets[i], Commit: commit})

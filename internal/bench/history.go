@@ -33,7 +33,7 @@ func history(b *bench) {
 		r.sh("git checkout -q --detach " + commit + "; sleep 2.1") // Go caches no test that read a newer file.
 		ourTime, report := ours.run()
 		plainTime, output := plain.run()
-		if i == 0 {
+		if log.Printf("%.10s  ci %s, plain %s", commit, show(ourTime), show(plainTime)); i == 0 {
 			continue // It warms both sides.
 		}
 		ourTotal, plainTotal, ratios = ourTotal+ourTime, plainTotal+plainTime, append(ratios, float64(plainTime)/float64(ourTime))

@@ -37,11 +37,6 @@ func (o Options) Has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return len(o.Values(name)) > 0 })
 }
 
-// Negated reports whether an option's last mention is --no-NAME.
-func (o Options) Negated(name string) bool {
-	return !o.Has(name) && slices.ContainsFunc(o.given, func(given option) bool { return given.name == name })
-}
-
 // Values returns an option's value for each time that it is given.
 func (o Options) Values(name string) (values []string) {
 	for _, given := range o.given {

@@ -38,7 +38,7 @@ func InWorktree(ctx context.Context, worktree git.Worktree) (string, error) {
 		return lost, err
 	}
 	if gitDir == filepath.Join(worktree.Path, ".git") { // a clone, whose branches and stash go with it
-		own, err := repo.Output(ctx, "rev-list", "--all", "--no-commit-header", "--format=%h (%s)", "--not", "--remotes", "--tags")
+		own, err := repo.Output(ctx, "rev-list", "--exclude=refs/tags/*", "--all", "--no-commit-header", "--format=%h (%s)", "--not", "--remotes")
 		if own == "" {
 			return "", err
 		}

@@ -38,13 +38,13 @@ func (r *Repo) TreeLines(ctx context.Context, commit, tree string, visit func(*P
 }
 
 func (r *Repo) patchLines(ctx context.Context, visit func(*PatchLine), args []string) error {
-	return r.Stream(ctx, nil, func(patch io.Reader) error { return parsePatch(patch, visit, func(_, _ string) {}) }, args...)
+	return r.Stream(ctx, nil, func(patch io.Reader) error { return parsePatch(patch, visit, func(_, _ string) error { return nil }) }, args...)
 }
 
 // parsePatch holds one line at a time. It goes by each line's first characters,
 // since the counts in the header of a merge's hunk are not reliable. Withheld is
 // told of each file of a merge that git took for binary, as it does despite --text.
-func parsePatch(patch io.Reader, visit func(*PatchLine), withheld func(commit, path string)) error {
+func parsePatch(patch io.Reader, visit func(*PatchLine), withheld func(commit, path string) error) error {
 	reader := bufio.NewReaderSize(patch, 32<<10)
 	var line PatchLine
 	var text []byte
@@ -77,7 +77,9 @@ func parsePatch(patch io.Reader, visit func(*PatchLine), withheld func(commit, p
 		case bytes.HasPrefix(text, []byte("diff ")):
 			columns, line.Path = 0, unquotePath(strings.TrimPrefix(string(text), "diff --combined "))
 		case string(text) == "Binary files differ":
-			withheld(line.Commit, line.Path)
+			if err := withheld(line.Commit, line.Path); err != nil {
+				return err
+			}
 		case len(text) >= 40 && len(bytes.Trim(text, "0123456789abcdef")) == 0:
 			columns, line.Commit = 0, string(text)
 		}

@@ -45,6 +45,6 @@ func FuzzParsePatch(f *testing.F) {
 			if line.Added && !strings.Contains(patch, "+"+string(line.Text)) {
 				t.Errorf("%q was not added", line.Text)
 			}
-		}, func(_, _ string) {})
+		}, func(_, _ string) error { return nil })
 	})
 }

@@ -21,13 +21,8 @@ func (r *Repo) SentLines(ctx context.Context, tips, has []string, remote string,
 	if remote != "" {
 		args = append(args, "--not", "--remotes="+remote+"/*")
 	}
-	var withheld []PatchLine
-	note := func(commit, path string) { withheld = append(withheld, PatchLine{Commit: commit, Path: path}) }
-	err := r.Stream(ctx, strings.NewReader(revisions.String()), func(patch io.Reader) error { return parsePatch(patch, visit, note) }, args...)
-	for i := 0; i < len(withheld) && err == nil; i++ {
-		err = r.mergeLines(ctx, withheld[i].Commit, withheld[i].Path, visit)
-	}
-	return err
+	withheld := func(merge, path string) error { return r.mergeLines(ctx, merge, path, visit) }
+	return r.Stream(ctx, strings.NewReader(revisions.String()), func(patch io.Reader) error { return parsePatch(patch, visit, withheld) }, args...)
 }
 
 // mergeLines visits what a merge adds to one file, by comparing it with each parent in turn.

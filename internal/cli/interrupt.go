@@ -28,13 +28,15 @@ func withInterrupts(ctx context.Context) (_ context.Context, stop func()) {
 	catch := sync.OnceFunc(func() {
 		signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		go func() {
-			<-signals
-			cancel()
+			select {
+			case <-signals:
+				cancel()
+			case <-ctx.Done():
+			}
 		}()
 	})
 	return interruptible{ctx, catch}, func() {
 		signal.Stop(signals)
-		close(signals)
 		cancel()
 	}
 }

@@ -36,7 +36,7 @@ func placeBinary(ctx context.Context, repo *git.Repo) error {
 	}
 	installed, err := exec.LookPath("treemark")
 	inWorktree, _ := inRepository(ctx, repo, self)
-	if err == nil && realPath(installed) == realPath(self) && !inWorktree && runtime.GOOS != "windows" {
+	if err == nil && sys.RealPath(installed) == sys.RealPath(self) && !inWorktree && runtime.GOOS != "windows" {
 		err = os.Symlink(installed, temp)
 	} else {
 		err = sys.CopyContent(self, temp)

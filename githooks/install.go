@@ -12,6 +12,7 @@ import (
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/scaffold"
 	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/sys"
 )
 
 // previousSetting holds core.hooksPath as it was before --hooks-path, "" if unset.
@@ -50,6 +51,9 @@ func Install(ctx context.Context, repo *git.Repo, editor *scaffold.Editor, hooks
 			"Have those hooks call `treemark hook NAME \"$@\"`, or, if this repository can do without them, run:\n  git config core.hooksPath %s && treemark install",
 			dir, describeOrigin(origin), shell.Quote(filepath.Join(repo.CommonDir, "hooks-treemark"))))
 	}
+	if err := requireLasting(ctx, repo, dir, hooksPath); err != nil {
+		return "", err
+	}
 	for _, name := range Names() {
 		if err := checkRoom(filepath.Join(dir, name)); err != nil {
 			return "", err
@@ -68,7 +72,7 @@ func Install(ctx context.Context, repo *git.Repo, editor *scaffold.Editor, hooks
 	if err := fenceLefthook(editor, dir); err != nil {
 		return "", err
 	}
-	if within(repo.Root, dir) && !within(repo.CommonDir, dir) && len(editor.Changes) > 0 {
+	if sys.Within(repo.Root, dir) && !sys.Within(repo.CommonDir, dir) && len(editor.Changes) > 0 {
 		if setting, _ := repo.Line(ctx, "config", "--type=path", "core.hooksPath"); hooksPath != "" || !filepath.IsAbs(setting) {
 			editor.Notes = append(editor.Notes, fmt.Sprintf("core.hooksPath is relative, so only a worktree that has %s runs these hooks: commit it", filepath.Base(dir)))
 		}
@@ -166,22 +170,9 @@ func installShim(editor *scaffold.Editor, path string) error {
 
 // inRepository reports whether a path really is in the git directory or a worktree.
 func inRepository(ctx context.Context, repo *git.Repo, path string) (bool, error) {
-	if within(repo.CommonDir, path) || within(repo.Root, path) {
+	if sys.Within(repo.CommonDir, path) || sys.Within(repo.Root, path) {
 		return true, nil
 	}
 	worktrees, err := repo.AllWorktrees(ctx)
-	return slices.ContainsFunc(worktrees, func(w git.Worktree) bool { return within(w.Path, path) }), err
-}
-
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(realPath(dir), realPath(path))
-	return err == nil && filepath.IsLocal(rel)
-}
-
-// realPath resolves the links in as much of a path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil || filepath.Dir(path) == path {
-		return filepath.Clean(resolved)
-	}
-	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+	return slices.ContainsFunc(worktrees, func(w git.Worktree) bool { return sys.Within(w.Path, path) }), err
 }

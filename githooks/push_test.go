@@ -10,7 +10,11 @@ import (
 // Input is refused, or every line that is not a deletion becomes an update.
 func FuzzUpdates(f *testing.F) {
 	id, zeros := strings.Repeat("a", 40), strings.Repeat("0", 40)
-	f.Add("main@{1 day ago} " + id + " refs/heads/main " + zeros + "\n(delete) " + zeros + " refs/heads/old " + id + "\n")
+	valid := "main@{1 day ago} " + id + " refs/heads/main " + zeros + "\n(delete) " + zeros + " refs/heads/old " + id + "\n"
+	if updates, err := parseUpdates(valid); len(updates) != 1 {
+		f.Fatalf("the valid seed gave %v, %v", updates, err)
+	}
+	f.Add(valid)
 	f.Fuzz(func(t *testing.T, input string) {
 		updates, err := parseUpdates(input)
 		if err != nil {

@@ -22,7 +22,7 @@ func onSubagent(ctx context.Context, e *event, repo *git.Repo) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	reviews, err := review.Open(eng)
+	reviews, err := review.Open(ctx, eng, "")
 	if errors.Is(err, review.ErrOff) {
 		return reply{}, nil
 	} else if err != nil {

@@ -26,9 +26,9 @@ func onWorktree(ctx context.Context, e *event) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	done, err := worktree.Remove(ctx, repo, e.WorktreePath)
+	path, done, err := worktree.Remove(ctx, repo, e.WorktreePath)
 	if len(done) > 0 {
-		worktree.CloseSession(ctx, e.WorktreePath)
+		worktree.CloseSession(ctx, path)
 	}
 	return reply{forUser: done}, err
 }

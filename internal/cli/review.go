@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +28,13 @@ func reviewCommand() *cobra.Command {
 
 func withReviews(run func(cmd *cobra.Command, r *review.Reviews, args []string) error) func(*cobra.Command, []string) error {
 	return withEngine(func(cmd *cobra.Command, e *engine.Engine, args []string) error {
-		reviews, err := review.Open(e)
+		// The commit in question may name reviewers too. Other arguments name nothing.
+		revisions := slices.Clone(args)
+		if flag := cmd.Flags().Lookup("commit"); flag != nil {
+			revisions = []string{flag.Value.String()}
+		}
+		revisions = slices.DeleteFunc(revisions, func(arg string) bool { return strings.ContainsAny(arg, ":\n") })
+		reviews, err := review.Open(cmd.Context(), e, "", revisions...)
 		if err != nil {
 			return err
 		}
@@ -164,7 +171,7 @@ func reviewSkipCommand() *cobra.Command {
 		RunE: withReviews(func(cmd *cobra.Command, r *review.Reviews, args []string) error {
 			commit, err := r.Engine.Repo.Commit(cmd.Context(), revision)
 			if err == nil {
-				err = r.Skip(commit.ID, args[0], strings.Join(args[1:], " "))
+				err = r.Skip(cmd.Context(), commit.ID, args[0], strings.Join(args[1:], " "))
 			}
 			if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "Skipped %s for %s.\n", args[0], git.Short(commit.ID))

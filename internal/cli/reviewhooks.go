@@ -16,7 +16,7 @@ func reviewHooks() githooks.Extension {
 }
 
 func startReviews(ctx context.Context, hook *githooks.Hook) error {
-	reviews, err := review.Open(hook.Engine)
+	reviews, err := review.Open(ctx, hook.Engine, "")
 	if errors.Is(err, review.ErrOff) {
 		return nil
 	} else if err != nil {
@@ -31,7 +31,11 @@ func startReviews(ctx context.Context, hook *githooks.Hook) error {
 
 // gatePush shows the skips to whoever pushes, and with gate = "everyone" holds them to the reviews.
 func gatePush(ctx context.Context, hook *githooks.Hook, push *githooks.Push) error {
-	reviews, err := review.Open(hook.Engine)
+	var commits []string
+	for _, update := range push.Updates {
+		commits = append(commits, update.Commit.ID)
+	}
+	reviews, err := review.Open(ctx, hook.Engine, push.Remote, commits...)
 	if errors.Is(err, review.ErrOff) {
 		return nil
 	} else if err != nil {

@@ -32,12 +32,12 @@ func removeWorktreeCommand() *cobra.Command {
 		Long:  "NAME may also be the worktree's full path. Its agent/ branch goes too, unless that alone has some commit.",
 		Args:  cobra.ExactArgs(1),
 		RunE: withEngine(func(cmd *cobra.Command, e *engine.Engine, args []string) error {
-			done, err := worktree.Remove(cmd.Context(), e.Repo, args[0])
+			path, done, err := worktree.Remove(cmd.Context(), e.Repo, args[0])
 			for _, line := range done {
 				fmt.Fprintln(cmd.OutOrStdout(), line)
 			}
 			if len(done) > 0 {
-				worktree.CloseSession(cmd.Context(), args[0])
+				worktree.CloseSession(cmd.Context(), path)
 			} else if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "There is no worktree %q.\n", args[0])
 			}

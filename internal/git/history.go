@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -93,4 +94,46 @@ func (s Settings) remoteNamed(remote string) string {
 		}
 	}
 	return ""
+}
+
+// An Edit is a regular file that one tree has and another had differently.
+// Before is empty for a new file.
+type Edit struct{ Before, After Entry }
+
+// Edits lists the files that are new, changed or renamed in to.
+func (r *Repo) Edits(ctx context.Context, from, to string) (edits []Edit, err error) {
+	out, err := r.Output(ctx, "diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--find-renames", from, to, "--")
+	if err != nil {
+		return nil, err
+	}
+	for fields := SplitNUL(out); len(fields) > 0; {
+		head := strings.Fields(strings.TrimPrefix(fields[0], ":")) // two modes, two ids and a status
+		paths := 1
+		if len(head) == 5 && head[4][0] == 'R' {
+			paths = 2
+		}
+		if len(head) != 5 || len(fields) <= paths {
+			return nil, errors.New("git diff-tree printed something that is not a change")
+		}
+		edit := Edit{After: Entry{Path: fields[paths], Mode: Mode(head[1]), ID: head[3]}}
+		if Mode(head[0]).Regular() {
+			edit.Before = Entry{Path: fields[1], Mode: Mode(head[0]), ID: head[2]}
+		}
+		if fields = fields[paths+1:]; edit.After.Mode.Regular() {
+			edits = append(edits, edit)
+		}
+	}
+	return edits, nil
+}
+
+// HeadOrEmpty returns HEAD's id, or before the first commit the empty tree's.
+func (r *Repo) HeadOrEmpty(ctx context.Context) (string, error) {
+	commits, err := r.Commits(ctx, "HEAD")
+	if err != nil {
+		return "", err
+	}
+	if commits[0].ID != "" {
+		return commits[0].ID, nil
+	}
+	return r.Line(ctx, "hash-object", "-t", "tree", "--stdin")
 }

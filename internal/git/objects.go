@@ -2,7 +2,9 @@ package git
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -10,22 +12,49 @@ import (
 	"strings"
 )
 
+// maxObject bounds what is read into memory. Sources and documents are far smaller.
+const maxObject = 64 << 20
+
+// A tooLargeError is a text object over maxObject, with its index among those asked for.
+type tooLargeError int
+
+func (tooLargeError) Error() string { return "a text file is larger than 64 MiB" }
+
 // ReadObjects calls visit with the index and the content of each named object
-// that exists. The content is valid only during the call.
+// that exists. The content is valid only during the call. Of a binary file over
+// 64 MiB it is only the start, and a text file of that size is an error.
 func (r *Repo) ReadObjects(ctx context.Context, names []string, visit func(i int, content []byte) error) error {
+	var content []byte
+	return r.streamObjects(ctx, names, func(i int, size int64, object io.Reader) error {
+		wanted := size
+		if size > maxObject {
+			wanted = 8 << 10
+		}
+		content = slices.Grow(content[:0], int(wanted))[:wanted]
+		if _, err := io.ReadFull(object, content); err != nil {
+			return err
+		}
+		if size > maxObject && bytes.IndexByte(content, 0) < 0 {
+			return tooLargeError(i)
+		}
+		return visit(i, content)
+	})
+}
+
+// An objectVisitor is given the index of an object among those asked for, and its content.
+type objectVisitor func(i int, size int64, content io.Reader) error
+
+func (r *Repo) streamObjects(ctx context.Context, names []string, visit objectVisitor) error {
 	if len(names) == 0 {
 		return nil
 	}
 	read := func(out io.Reader) error { return parseObjects(out, len(names), visit) }
-	return r.Stream(ctx, strings.NewReader(Terminate(names, "\n")), read, "cat-file", "--batch=%(objectsize)", "--buffer")
+	args := SmallMemory("cat-file", "--batch=%(objectsize)", "--buffer")
+	return r.Stream(ctx, strings.NewReader(Terminate(names, "\n")), read, args...)
 }
 
-// maxObject bounds what is read into memory. Sources and configuration are far smaller.
-const maxObject = 1 << 30
-
-func parseObjects(out io.Reader, count int, visit func(int, []byte) error) error {
+func parseObjects(out io.Reader, count int, visit objectVisitor) error {
 	reader := bufio.NewReaderSize(out, 64<<10)
-	var content []byte
 	for i := range count {
 		header, err := reader.ReadString('\n')
 		if err != nil {
@@ -34,15 +63,15 @@ func parseObjects(out io.Reader, count int, visit func(int, []byte) error) error
 		if strings.HasSuffix(header, " missing\n") {
 			continue
 		}
-		size, err := strconv.Atoi(strings.TrimSpace(header))
-		if err != nil || size < 0 || size > maxObject {
-			return fmt.Errorf("git cat-file printed %q, which is not the size of an object under 1 GiB", header)
+		size, err := strconv.ParseInt(strings.TrimSpace(header), 10, 64)
+		if err != nil || size < 0 {
+			return fmt.Errorf("git cat-file printed %q, which is not the size of an object", header)
 		}
-		content = slices.Grow(content[:0], size+1)[:size+1]
-		if _, err := io.ReadFull(reader, content); err != nil {
+		content := &io.LimitedReader{R: reader, N: size}
+		if err := visit(i, size, content); err != nil {
 			return err
 		}
-		if err := visit(i, content[:size]); err != nil {
+		if _, err := io.CopyN(io.Discard, reader, content.N+1); err != nil { // A newline follows.
 			return err
 		}
 	}
@@ -64,6 +93,9 @@ func (r *Repo) ReadFiles(ctx context.Context, entries []Entry, visit func(Entry,
 		next++
 		return visit(entries[i], content)
 	})
+	if i, ok := errors.AsType[tooLargeError](err); ok {
+		return fmt.Errorf("%q is larger than 64 MiB: leave it out of the files or paths in treemark.toml", entries[i].Path)
+	}
 	if err == nil && next < len(entries) {
 		return fmt.Errorf("git has lost the content of %q: run `git fsck`", entries[next].Path)
 	}

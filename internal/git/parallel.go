@@ -16,8 +16,13 @@ func MapFiles[T any](ctx context.Context, r *Repo, entries []Entry, work func(En
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	next := 0
 	err := r.ReadFiles(ctx, entries, func(entry Entry, content []byte) error {
-		result, content := &results[next], bytes.Clone(content)
+		result := &results[next]
 		next++
+		if len(content) > 4<<20 { // A copy for each core would take too much memory.
+			*result = work(entry, content)
+			return ctx.Err()
+		}
+		content = bytes.Clone(content)
 		group.Go(func() error {
 			*result = work(entry, content)
 			return nil

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -21,7 +22,11 @@ func TestCleanEnvCoversGitsList(t *testing.T) {
 }
 
 func FuzzListing(f *testing.F) {
-	f.Add("040000 tree 1\ta\x00100644 blob 2\ta/b\tc\x00120000 blob 3\tlink\x00", "a/x/y")
+	const valid = "040000 tree 1\ta\x00100644 blob 2\ta/b\tc\x00120000 blob 3\tlink\x00"
+	if listing, err := parseListing("root", valid); err != nil || len(listing.Files) != 2 {
+		f.Fatalf("the valid seed gave %v, %v", listing, err)
+	}
+	f.Add(valid, "a/x/y")
 	f.Fuzz(func(t *testing.T, out, path string) {
 		listing, err := parseListing("root", out)
 		if err != nil {
@@ -39,7 +44,11 @@ func FuzzListing(f *testing.F) {
 }
 
 func FuzzChanges(f *testing.F) {
-	f.Add("M\x00a\nb\x00D\x00c\x00")
+	const valid = "M\x00a\nb\x00D\x00c\x00"
+	if changes, err := parseChanges(valid); len(changes) != 2 {
+		f.Fatalf("the valid seed gave %q, %v", changes, err)
+	}
+	f.Add(valid)
 	f.Fuzz(func(t *testing.T, out string) {
 		if changes, err := parseChanges(out); err == nil && 2*len(changes) != len(SplitNUL(out)) {
 			t.Errorf("%q gave only %q", out, changes)
@@ -48,13 +57,18 @@ func FuzzChanges(f *testing.F) {
 }
 
 func FuzzObjects(f *testing.F) {
-	f.Add("3\nabc\nx missing\n0\n\n")
+	const valid = "3\nabc\nx missing\n0\n\n"
+	f.Add(valid)
 	f.Fuzz(func(t *testing.T, out string) {
-		_ = parseObjects(strings.NewReader(out), 3, func(_ int, content []byte) error {
+		err := parseObjects(strings.NewReader(out), 3, func(_ int, _ int64, object io.Reader) error {
+			content, _ := io.ReadAll(object)
 			if !strings.Contains(out, string(content)) {
 				t.Errorf("%q is not in %q", content, out)
 			}
 			return nil
 		})
+		if out == valid && err != nil {
+			t.Errorf("the valid seed gave %v", err)
+		}
 	})
 }

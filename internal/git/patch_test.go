@@ -39,12 +39,38 @@ func TestStagedLinesAreTheFilesLines(t *testing.T) {
 }
 
 func FuzzParsePatch(f *testing.F) {
-	f.Add("diff --combined a\n+++ \"a\\n\"\n@@@ -1,2 -1 +1,2 @@@ f\n++a\n -b\n\n")
+	const valid = "diff --combined a\n+++ \"a\\n\"\n@@@ -1,2 -1 +1,2 @@@ f\n++a\n -b\n\n"
+	f.Add(valid)
 	f.Fuzz(func(t *testing.T, patch string) {
-		_ = parsePatch(strings.NewReader(patch), func(line *PatchLine) {
-			if line.Added && !strings.Contains(patch, "+"+string(line.Text)) {
+		added := 0
+		err := parsePatch(strings.NewReader(patch), func(line *PatchLine) {
+			if !line.Added {
+				return
+			}
+			added++
+			if !strings.Contains(patch, "+"+string(line.Text)) {
 				t.Errorf("%q was not added", line.Text)
 			}
-		}, func(_, _ string) error { return nil })
+		}, func([]withheldFile) error { return nil })
+		if patch == valid && (err != nil || added != 1) {
+			t.Errorf("the valid seed gave %d added lines, and %v", added, err)
+		}
 	})
+}
+
+func TestLongLinesComeInOverlappingPieces(t *testing.T) {
+	const token = "a-token-across-the-cut"
+	for _, at := range []int{maxPiece - 5, 2*maxPiece - pieceOverlap - 5, 3 * maxPiece} {
+		content := "first\n" + strings.Repeat("x", at) + token + strings.Repeat("x", maxPiece)
+		found, longest := 0, 0
+		err := eachPiece(strings.NewReader(content), func(number int, text []byte) {
+			longest = max(longest, len(text))
+			if strings.Contains(string(text), token) {
+				found = number
+			}
+		})
+		if err != nil || found != 2 || longest > 2*maxPiece {
+			t.Errorf("at %d: found on line %d, in pieces of up to %d bytes, %v", at, found, longest, err)
+		}
+	}
 }

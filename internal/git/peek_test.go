@@ -55,7 +55,11 @@ func TestPeekAgreesWithGit(t *testing.T) {
 }
 
 func FuzzNotedTree(f *testing.F) {
-	f.Add("DIRC\x00\x00\x00\x02\x00\x00\x00\x01" + strings.Repeat("\x00", 61) + "\x01a\x00TREE\x00\x00\x00\x19\x001 0\n" + strings.Repeat("i", 20))
+	valid := "DIRC\x00\x00\x00\x02\x00\x00\x00\x01" + strings.Repeat("\x00", 61) + "\x01a\x00TREE\x00\x00\x00\x19\x001 0\n" + strings.Repeat("i", 20)
+	if notedTree(bufio.NewReader(strings.NewReader(valid)), 20) == "" {
+		f.Fatal("the valid seed was refused")
+	}
+	f.Add(valid)
 	f.Fuzz(func(t *testing.T, index string) {
 		if id := notedTree(bufio.NewReader(strings.NewReader(index)), 20); id != "" && (!IsID(id) || !strings.Contains(index, "TREE")) {
 			t.Errorf("read %q", id)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,6 +23,9 @@ import (
 type Scratch struct {
 	*Repo
 	Objects string
+
+	findHooks sync.Once
+	hooksOff  Settings
 }
 
 // NewScratch starts a scratch view of r with an empty index.
@@ -58,13 +62,21 @@ func (r *Repo) CopyIndex() (*Scratch, error) {
 func (s *Scratch) Close() { _ = os.RemoveAll(s.Objects) }
 
 // indexing keeps a write to the scratch index from having effects beyond it.
-func indexing(args ...string) []string {
-	return append([]string{"-c", "core.splitIndex=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.safecrlf=false"}, args...)
+func (s *Scratch) indexing(ctx context.Context, args ...string) []string {
+	s.findHooks.Do(func() {
+		settings, _ := s.Settings(ctx) // If that fails, so does the command.
+		s.hooksOff = settings.HooksOff()
+	})
+	options := []string{"-c", "core.splitIndex=false", "-c", "core.safecrlf=false"}
+	for _, setting := range s.hooksOff {
+		options = append(options, "-c", setting.Key+"="+setting.Value)
+	}
+	return append(options, SmallMemory(args...)...)
 }
 
 // WriteTree returns the id of the tree in the scratch index.
 func (s *Scratch) WriteTree(ctx context.Context) (string, error) {
-	id, err := s.Line(ctx, indexing("write-tree", "--missing-ok")...)
+	id, err := s.Line(ctx, s.indexing(ctx, "write-tree", "--missing-ok")...)
 	if err != nil {
 		if unmerged := s.requireMerged(ctx); unmerged != nil {
 			return "", unmerged
@@ -112,7 +124,7 @@ func (s *Scratch) StageAll(ctx context.Context, user *Repo) error {
 }
 
 func (s *Scratch) add(ctx context.Context, except []string) (warnings string, err error) {
-	args := indexing("add", "--all", "--sparse", "--", ".", ":(exclude,glob)**/mage_output_file.go")
+	args := s.indexing(ctx, "add", "--all", "--sparse", "--", ".", ":(exclude,glob)**/mage_output_file.go")
 	for _, path := range except {
 		args = append(args, ":(exclude,literal)"+path)
 	}
@@ -121,7 +133,7 @@ func (s *Scratch) add(ctx context.Context, except []string) (warnings string, er
 
 // Stage stages these paths in the scratch index as they are on disk.
 func (s *Scratch) Stage(ctx context.Context, paths []string) error {
-	_, err := s.Feed(ctx, Terminate(paths, "\x00"), indexing("update-index", "--add", "--remove", "--replace", "-z", "--stdin")...)
+	_, err := s.Feed(ctx, Terminate(paths, "\x00"), s.indexing(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")...)
 	return err
 }
 

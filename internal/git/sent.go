@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"io"
 	"strings"
 )
 
@@ -21,27 +20,7 @@ func (r *Repo) SentLines(ctx context.Context, tips, has []string, remote string,
 	if remote != "" {
 		args = append(args, "--not", "--remotes="+remote+"/*")
 	}
-	withheld := func(merge, path string) error { return r.mergeLines(ctx, merge, path, visit) }
-	return r.Stream(ctx, strings.NewReader(revisions.String()), func(patch io.Reader) error { return parsePatch(patch, visit, withheld) }, args...)
-}
-
-// mergeLines visits what a merge adds to one file, by comparing it with each parent in turn.
-func (r *Repo) mergeLines(ctx context.Context, merge, path string, visit func(*PatchLine)) error {
-	out, err := r.Output(ctx, "rev-parse", merge+"^@")
-	parents := SplitLines(out)
-	newTo := map[int]int{} // by line, how many parents lack it
-	for i := 0; i < len(parents) && err == nil; i++ {
-		err = r.patchLines(ctx, func(line *PatchLine) {
-			if line.Added {
-				newTo[line.Number]++
-			}
-			if i == len(parents)-1 {
-				line.Commit, line.Added = merge, newTo[line.Number] == len(parents)
-				visit(line)
-			}
-		}, patchFormat("diff-tree", "-r", parents[i], merge, "--", ":(literal)"+path))
-	}
-	return err
+	return r.patchLines(ctx, strings.NewReader(revisions.String()), visit, args)
 }
 
 // RemoteNamed returns the name of the remote that has a URL, or "".

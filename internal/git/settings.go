@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 )
@@ -53,4 +54,24 @@ func (s Settings) Remotes() []string {
 // Has reports whether key is set, if only to "".
 func (s Settings) Has(key string) bool {
 	return slices.ContainsFunc(s, func(setting Setting) bool { return setting.Key == key })
+}
+
+// HooksOff returns the settings that keep git from running hooks: those in a
+// directory, and those that the configuration defines, as it can since git 2.54.
+func (s Settings) HooksOff() Settings {
+	off := Settings{{Key: "core.hookspath", Value: os.DevNull}}
+	for _, setting := range s {
+		if hook, ok := strings.CutSuffix(setting.Key, ".event"); ok && strings.HasPrefix(hook, "hook.") {
+			off = append(off, Setting{Key: hook + ".enabled", Value: "false"})
+		}
+	}
+	return off
+}
+
+// SmallMemory returns the arguments of a git command that streams large files,
+// and takes them for binary, so that its memory does not grow with them.
+func SmallMemory(args ...string) []string {
+	return append([]string{
+		"-c", "core.bigFileThreshold=8m", "-c", "core.packedGitWindowSize=16m", "-c", "core.packedGitLimit=64m",
+	}, args...)
 }

@@ -2,6 +2,8 @@ package git
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"path/filepath"
 	"strings"
 )
@@ -88,4 +90,28 @@ func (r *Repo) AllWorktrees(ctx context.Context) (worktrees []Worktree, err erro
 func (r *Repo) RefNames(ctx context.Context, patterns ...string) ([]string, error) {
 	out, err := r.Output(ctx, append([]string{"for-each-ref", "--format=%(refname)", "--"}, patterns...)...)
 	return SplitLines(out), err
+}
+
+// Name is the main worktree's name, in characters that no tool minds.
+func (r *Repo) Name() string {
+	dir := r.CommonDir
+	if strings.HasPrefix(filepath.Base(dir), ".") {
+		dir = filepath.Dir(dir)
+	}
+	name := strings.Map(func(r rune) rune {
+		if strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._", r) {
+			return r
+		}
+		return '-'
+	}, strings.TrimSuffix(filepath.Base(dir), ".git"))
+	if name = strings.Trim(name[:min(len(name), 60)], "-._"); name == "" {
+		return "repo"
+	}
+	return name
+}
+
+// UniqueName is [Repo.Name] with a suffix that tells this clone from others.
+func (r *Repo) UniqueName() string {
+	sum := sha256.Sum256([]byte(r.CommonDir))
+	return r.Name() + "-" + hex.EncodeToString(sum[:5])
 }

@@ -49,11 +49,27 @@ func RunLeg(ctx context.Context, e *engine.Engine, event Event, job string, prog
 	outcome.Checks = slices.DeleteFunc(outcome.Checks, belongsElsewhere)
 	// One fixed directory lets the upload step serve every check without an edit.
 	if temp := os.Getenv("RUNNER_TEMP"); temp != "" {
-		for _, file := range outcome.Written {
-			err = errors.Join(err, sys.CopyFile(filepath.Join(e.Repo.Root, file), filepath.Join(temp, "treemark-outputs", file)))
-		}
+		err = copyOutputs(e.Repo.Root, temp, outcome.Written)
 	}
 	return outcome, errors.Join(err, Append("GITHUB_STEP_SUMMARY", legSummary(job, outcome)))
+}
+
+func copyOutputs(from, temp string, files []string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(temp, 0o777); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(temp)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, file := range files {
+		err = errors.Join(err, sys.CopyInto(root, filepath.Join("treemark-outputs", file), filepath.Join(from, file)))
+	}
+	return err
 }
 
 func belongsElsewhere(check *engine.CheckOutcome) bool { return check.Reason == engine.NotNamed }

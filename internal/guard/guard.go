@@ -110,6 +110,9 @@ func (j *judge) Command(c cmdline.Command) {
 	if len(c.Writes) > 0 {
 		j.changed |= changesFiles
 	}
+	if args, ok := treemarkArgs(c); ok {
+		j.judgeTreemark(c, args)
+	}
 	switch program := c.Program(); {
 	case program == "git":
 		j.judgeGit(c, c.Args[1:])

@@ -54,19 +54,22 @@ func (g *gitCall) gate(p push) (d review.Decision, _ *review.Reviews, err error)
 	if err != nil {
 		return d, nil, err
 	}
-	reviews, err := review.Open(e)
-	switch {
-	case err != nil:
+	if doubt == nil && g.changed&(changesHead|changesRefs) != 0 {
+		doubt = errEarlierCommand
+	}
+	var publications []review.Publication
+	if doubt == nil {
+		publications, doubt = g.publications(repo, p)
+	}
+	var commits []string
+	for _, published := range publications {
+		commits = append(commits, published.Commit.ID)
+	}
+	reviews, err := review.Open(g.ctx(), e, p.remote, commits...)
+	if err := cmp.Or(err, doubt); err != nil {
 		return d, nil, err
-	case doubt != nil:
-		return d, nil, doubt
-	case g.changed&(changesHead|changesRefs) != 0:
-		return d, nil, errEarlierCommand
 	}
-	publications, err := g.publications(repo, p)
-	if err == nil {
-		d, err = reviews.Gate(g.ctx(), p.remote, publications)
-	}
+	d, err = reviews.Gate(g.ctx(), p.remote, publications)
 	return d, reviews, err
 }
 

@@ -38,6 +38,7 @@ func Matching(root, pattern string) (dirs, files []string, err error) {
 				return err
 			case entry.IsDir() && entry.Name() == ".git":
 				return fs.SkipDir
+			case entry.Name() == ".git":
 			case entry.IsDir() && path == match:
 				dirs = append(dirs, path)
 			case entry.Type().IsRegular(), entry.Type() == fs.ModeSymlink:

@@ -32,6 +32,8 @@ type Line struct {
 
 	// base is the ref that has all that came before them, or "" if they are the whole history.
 	base string
+	// rewritten has, by reviewer, the open requests on commits that were amended or rebased away.
+	rewritten map[string][]Verdict
 }
 
 // Line returns the line that ends at a revision, measured against the usual remote.
@@ -78,6 +80,9 @@ func (r *Reviews) lineTo(ctx context.Context, tip git.Commit, trunk git.Trunk) (
 			return nil, err
 		}
 		line.Commits = append(line.Commits, commit)
+	}
+	if err := line.findRewritten(ctx); err != nil {
+		return nil, err
 	}
 	return line, line.classify(ctx)
 }
@@ -159,7 +164,7 @@ func (l *Line) Open(reviewer string, upTo *Commit) (open []Verdict) {
 			open = append(open, v)
 		}
 	}
-	return open
+	return append(open, l.rewritten[reviewer]...)
 }
 
 // since returns the commit from which a review has to look, or "" for the very start.

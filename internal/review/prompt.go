@@ -41,7 +41,7 @@ func (l *Line) brief(ctx context.Context, need Need) (b Brief, err error) {
 	b.Kind = l.kindSince(b.Base, need)
 	var text strings.Builder
 	if file := cmp.Or(reviewer.Prompts[b.Kind], reviewer.Prompt); file != "" {
-		prompt, err := l.readPrompt(file)
+		prompt, err := l.readPrompt(ctx, need.Reviewer, file)
 		if err != nil {
 			return b, fmt.Errorf("the prompt cannot be read (%w): create it, or correct [reviewers.%s]", err, need.Reviewer)
 		}
@@ -72,7 +72,10 @@ func (l *Line) brief(ctx context.Context, need Need) (b Brief, err error) {
 }
 
 // readPrompt follows no link out of the worktree, since the content goes to a model.
-func (l *Line) readPrompt(file string) (string, error) {
+func (l *Line) readPrompt(ctx context.Context, reviewer, file string) (string, error) {
+	if revision := l.sources[reviewer]; revision != "" {
+		return l.Engine.Repo.Output(ctx, "cat-file", "blob", revision+":"+file)
+	}
 	root, err := os.OpenRoot(l.Engine.Repo.Root)
 	if err != nil {
 		return "", err

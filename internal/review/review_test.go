@@ -24,7 +24,7 @@ func must[T any](value T, err error) T {
 }
 
 func open(t *testing.T, r *gittest.Repo) *Reviews {
-	return must(Open(must(engine.Open(t.Context(), r.Dir))))
+	return must(Open(t.Context(), must(engine.Open(t.Context(), r.Dir)), ""))
 }
 
 func TestVerdictsWrittenAtOnceAreAllKept(t *testing.T) {

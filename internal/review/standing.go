@@ -63,6 +63,8 @@ func (l *Line) Standings(needs []Need) ([]Standing, error) {
 func (s Standing) String() string {
 	verdict, commit := s.Verdict(), git.Short(s.Commit.ID)
 	switch {
+	case verdict.Result == Skip && verdict.Over != "":
+		return fmt.Sprintf("%s was skipped for %s, over its %s: %s", s.Reviewer, commit, verdict.Over, shell.Plain(verdict.Reason))
 	case verdict.Result == Skip:
 		return fmt.Sprintf("%s was skipped for %s: %s", s.Reviewer, commit, shell.Plain(verdict.Reason))
 	case s.Activity == Running:

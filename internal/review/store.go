@@ -52,7 +52,12 @@ type Verdict struct {
 	// Reason is why it was skipped, or what the error was.
 	Reason string `json:"reason,omitempty"`
 	Report string `json:"report,omitempty"`
+	// Over is the objection that a skip overrides.
+	Over string `json:"over,omitempty"`
 }
+
+// String names the verdict, as in "block on 1a2b3c4d5e".
+func (v Verdict) String() string { return string(v.Result) + " on " + git.Short(v.Commit) }
 
 // stem starts the names of a reviewer's files. It holds no dot.
 func stem(reviewer string) string { return strings.ReplaceAll(url.QueryEscape(reviewer), ".", "%2E") }
@@ -88,9 +93,14 @@ func (r *Reviews) verdicts(commit string) (map[string]Verdict, error) {
 	standing := map[string]Verdict{}
 	for _, f := range files {
 		reviewer, _ := url.QueryUnescape(f.stem)
-		if v := r.read(commit, reviewer, f.name); standing[reviewer].Result != Skip || v.Result.Satisfies() {
-			standing[reviewer] = v
+		last, next := standing[reviewer], r.read(commit, reviewer, f.name)
+		if last.Result == Skip && !next.Result.Satisfies() {
+			last, next = next, last
 		}
+		if next.Result == Skip && last.Result.Objects() {
+			next.Over = last.String()
+		}
+		standing[reviewer] = next
 	}
 	return standing, err
 }
@@ -162,15 +172,4 @@ func (r *Reviews) log(commit, who, decision string) {
 		defer file.Close()
 		fmt.Fprintf(file, "%s %s %s: %s\n", time.Now().UTC().Format(time.RFC3339), cmp.Or(git.Short(commit), "-"), who, shell.Plain(decision))
 	}
-}
-
-// Skip satisfies a reviewer for one commit, on the record.
-func (r *Reviews) Skip(commit, reviewer, reason string) error {
-	if err := r.requireReviewer(reviewer); err != nil {
-		return err
-	}
-	if reason = strings.TrimSpace(reason); reason == "" {
-		return fmt.Errorf("a skip needs a reason: treemark review skip %s 'why'", reviewer)
-	}
-	return r.record(Verdict{Commit: commit, Reviewer: reviewer, Result: Skip, Reason: reason})
 }

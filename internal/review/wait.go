@@ -2,7 +2,6 @@ package review
 
 import (
 	"context"
-	"slices"
 	"time"
 )
 
@@ -49,29 +48,4 @@ func (r *Reviews) Wait(ctx context.Context, deadline time.Time) (*Line, []Standi
 			}
 		}
 	}
-}
-
-// Requests counts the commits of the checked-out branch on which changes were
-// requested, those since amended or rebased away included.
-func (l *Line) Requests(ctx context.Context) (count int) {
-	repo := l.Engine.Repo
-	tips := []string{l.Tip.ID}
-	if branch, _ := repo.HeadBranch(ctx); branch != "" {
-		earlier, _ := repo.Reflog(ctx, "refs/heads/"+branch)
-		tips = append(tips, earlier...)
-	}
-	if l.base != "" {
-		tips, _ = repo.Beyond(ctx, l.base, tips)
-	}
-	slices.Sort(tips)
-	for _, commit := range slices.Compact(tips) {
-		standing, _ := l.verdicts(commit)
-		for _, verdict := range standing {
-			if verdict.Result.Objects() {
-				count++
-				break
-			}
-		}
-	}
-	return count
 }

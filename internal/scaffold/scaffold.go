@@ -4,6 +4,7 @@ package scaffold
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/afero"
 
 	"github.com/treemark/treemark/internal/plaintext"
+	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
 )
 
@@ -65,6 +67,9 @@ func (e *Editor) Write(name, text string, mode fs.FileMode) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
+	if !filepath.IsAbs(name) && !sys.Within(e.Root, path) {
+		return fmt.Errorf("%s leads out of the repository through a link, so it is not written: replace the link", name)
+	}
 	before, exists, err := e.Read(path)
 	if err != nil {
 		return err
@@ -76,6 +81,7 @@ func (e *Editor) Write(name, text string, mode fs.FileMode) error {
 	}
 	// A fixed name, so that the next run takes over what a killed one left.
 	temp := path + ".treemark-new"
+	_ = e.fs.Remove(temp) // It could be a link.
 	err = errors.Join(e.fs.MkdirAll(filepath.Dir(path), 0o777), afero.WriteFile(e.fs, temp, []byte(text), mode), e.fs.Chmod(temp, mode))
 	if err == nil {
 		err = e.fs.Rename(temp, path)

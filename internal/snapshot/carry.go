@@ -4,24 +4,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"strings"
+	"time"
 
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/glob"
 	"github.com/treemark/treemark/internal/host"
 	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
 )
 
-// carried is the user's ignored files that checks need.
+// maxIgnoredCopy is the size from which an ignored file that carry does not
+// name is linked instead of copied. Such a file is a tool, an image or a dump.
+const maxIgnoredCopy = 32 << 20
+
+// carried is the user's ignored files that the snapshot is to hold.
 type carried struct {
 	dirs  []string
 	files map[string]bool
 }
 
-func (s *Snapshot) carriedIn(root string) (carried, error) {
+func (s *Snapshot) findCarried(ctx context.Context) (carried, error) {
 	found := carried{files: map[string]bool{}}
-	for _, pattern := range s.spec.Carry {
-		dirs, files, err := host.Matching(root, pattern)
+	patterns := s.spec.Carry
+	if s.spec.AllIgnored {
+		ignored, err := s.ignoredPatterns(ctx)
+		if err != nil {
+			return found, err
+		}
+		patterns = append(ignored, patterns...)
+	}
+	for _, pattern := range patterns {
+		dirs, files, err := host.Matching(s.spec.Repo.Root, pattern)
 		if err != nil {
 			return found, err
 		}
@@ -36,10 +54,28 @@ func (s *Snapshot) carriedIn(root string) (carried, error) {
 	return found, nil
 }
 
+// ignoredPatterns names all that git ignores in the checkout, but for Treemark's own cache.
+func (s *Snapshot) ignoredPatterns(ctx context.Context) (patterns []string, err error) {
+	repo := s.spec.Repo
+	out, err := repo.Output(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	for _, name := range git.SplitNUL(out) {
+		isDir := strings.HasSuffix(name, "/")
+		if !isDir || !sys.Within(filepath.Join(repo.Root, name), s.slot) {
+			patterns = append(patterns, glob.Escape(name))
+		}
+	}
+	return patterns, err
+}
+
 // carry brings the snapshot's copies up to date. They are copies because Go
 // refuses to embed a link, and a check could write through one.
-func (s *Snapshot) carry(ctx context.Context, wanted carried) error {
+func (s *Snapshot) carry(ctx context.Context) error {
 	record := s.Private("carried")
+	text, _ := os.ReadFile(record)
+	_ = os.Remove(record)
+	if len(s.carried.dirs)+len(s.carried.files) == 0 {
+		return nil
+	}
 	var facts marker.Manifest
 	for _, pattern := range s.spec.Carry {
 		fact, err := s.spec.Host.Fact(ctx, marker.Carry, pattern)
@@ -48,52 +84,103 @@ func (s *Snapshot) carry(ctx context.Context, wanted carried) error {
 		}
 		facts = append(facts, fact)
 	}
-	// A copy is good if it was made from the same content and not touched since.
-	copied, _ := sys.ChangeTime(record)
-	before, _ := os.ReadFile(record)
-	same := string(before) == facts.Key()
-	_ = os.Remove(record)
-	if len(facts) == 0 {
-		return nil
-	}
-	present, err := s.carriedIn(s.Dir)
+	root, err := os.OpenRoot(s.Dir)
 	if err != nil {
 		return err
 	}
-	for file := range present.files {
-		if !wanted.files[file] {
-			err = errors.Join(err, os.Remove(filepath.Join(s.Dir, file)))
-		}
-	}
-	var copies []string
-	for file := range wanted.files {
-		if changed, missing := sys.ChangeTime(filepath.Join(s.Dir, file)); !same || missing != nil || !changed.Before(copied) {
-			copies = append(copies, file)
-		}
-	}
-	for _, file := range copies {
-		err = errors.Join(err, s.copyCarried(file))
-	}
-	if err != nil {
+	defer root.Close()
+	if err := s.removeStrays(root); err != nil {
 		return err
 	}
-	if len(copies) > 0 && !s.spec.Host.Fresh().Holds(ctx, facts) {
+	current := map[string]bool{}
+	for _, stamp := range git.SplitNUL(string(text)) {
+		current[stamp] = true
+	}
+	var stamps []string
+	copied := false
+	for file := range s.carried.files {
+		if !current[s.copyStamp(file)] || changedRecently(filepath.Join(s.spec.Repo.Root, file)) {
+			copied = true
+			if err := s.copyCarried(root, file); err != nil {
+				return err
+			}
+		}
+		if !changedRecently(filepath.Join(s.spec.Repo.Root, file)) {
+			stamps = append(stamps, s.copyStamp(file))
+		}
+	}
+	if copied && !s.spec.Host.Fresh().Holds(ctx, facts) {
 		return fmt.Errorf("the carried files %q changed while they were copied: run again", s.spec.Carry)
 	}
-	return os.WriteFile(record, []byte(facts.Key()), 0o600)
+	return os.WriteFile(record, []byte(git.Terminate(stamps, "\x00")), 0o600)
 }
 
-// copyCarried keeps a link that stays within the repository, such as those in
-// node_modules/.bin. A link that leaves it is replaced by the file it names.
-func (s *Snapshot) copyCarried(file string) error {
+// copyStamp is the same for as long as neither a file nor its copy is touched.
+func (s *Snapshot) copyStamp(file string) string {
 	from := filepath.Join(s.spec.Repo.Root, file)
-	target, err := os.Readlink(from)
-	if err == nil && (filepath.IsAbs(target) || !filepath.IsLocal(filepath.Join(filepath.Dir(file), target))) {
-		if info, err := os.Stat(from); err == nil && info.Mode().IsRegular() {
-			if from, err = filepath.EvalSymlinks(from); err != nil {
+	if target, err := filepath.EvalSymlinks(from); err == nil {
+		from = target
+	}
+	original, _ := sys.ChangeTime(from)
+	duplicate, _ := sys.ChangeTime(filepath.Join(s.Dir, file))
+	return fmt.Sprintf("%d %d %s", original.UnixNano(), duplicate.UnixNano(), from)
+}
+
+// changedRecently reports whether a further change to a file might get the same change time.
+func changedRecently(file string) bool {
+	changed, _ := sys.ChangeTime(file)
+	return time.Since(changed) < 2*time.Second
+}
+
+// removeStrays removes from the carried directories, which git does not clean,
+// all that is neither carried nor tracked. It follows no link: a check may
+// have put one in place of a directory.
+func (s *Snapshot) removeStrays(root *os.Root) error {
+	var visit func(name string, isDir bool) error
+	visit = func(name string, isDir bool) error {
+		if entry, _ := s.spec.Listing.Owner(name); entry.Path == name && entry.Mode != git.Directory {
+			return nil
+		}
+		if !isDir && s.carried.files[name] {
+			return nil
+		}
+		if !isDir || s.carried.files[name] || path.Base(name) == ".git" {
+			return root.RemoveAll(name)
+		}
+		entries, err := fs.ReadDir(root.FS(), name)
+		for _, entry := range entries {
+			err = errors.Join(err, visit(name+"/"+entry.Name(), entry.IsDir()))
+		}
+		return err
+	}
+	for _, dir := range s.carried.dirs {
+		if _, below := s.spec.Listing.Owner(dir); below {
+			continue
+		}
+		if info, err := root.Lstat(dir); err == nil {
+			if err := visit(dir, info.IsDir()); err != nil {
 				return err
 			}
 		}
 	}
-	return sys.CopyFile(from, filepath.Join(s.Dir, file))
+	return nil
+}
+
+// copyCarried keeps a link that stays within the repository, such as those in
+// node_modules/.bin. A link that leaves it is replaced by the file it names.
+func (s *Snapshot) copyCarried(root *os.Root, file string) error {
+	from := filepath.Join(s.spec.Repo.Root, file)
+	info, statErr := os.Stat(from)
+	isFile := statErr == nil && info.Mode().IsRegular()
+	if isFile && info.Size() > maxIgnoredCopy && !glob.List(s.spec.Carry).Match(file) {
+		return sys.LinkInto(root, file, from)
+	}
+	target, err := os.Readlink(from)
+	leaves := err == nil && (filepath.IsAbs(target) || !filepath.IsLocal(filepath.Join(filepath.Dir(file), target)))
+	if leaves && isFile {
+		if from, err = filepath.EvalSymlinks(from); err != nil {
+			return err
+		}
+	}
+	return sys.CopyInto(root, file, from)
 }

@@ -38,6 +38,12 @@ func (s *Snapshot) checkOut(ctx context.Context, c *checkout) error {
 	c.repo = git.At(dir, filepath.Join(dir, ".git"), s.Lock).With("GIT_INDEX_FILE=" + index)
 	c.repo.IndexFile = index
 	s.checkouts = append(s.checkouts, c)
+	// A check may have left a link here, and all that follows would reach its target.
+	if _, err := os.Readlink(dir); err == nil {
+		if err := os.Remove(dir); err != nil {
+			return err
+		}
+	}
 
 	var (
 		group      errgroup.Group
@@ -107,10 +113,15 @@ func (s *Snapshot) checkOut(ctx context.Context, c *checkout) error {
 // reset makes every tracked file what the tree says.
 func (c *checkout) reset(ctx context.Context) error {
 	_ = os.Remove(c.repo.IndexFile + ".lock") // Only a killed run can have left it.
-	if _, err := c.repo.Output(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", c.listing.ID); err != nil {
+	if _, err := c.repo.Output(ctx, git.SmallMemory("read-tree", "--reset", "-u", "--no-recurse-submodules", c.listing.ID)...); err != nil {
 		return err
 	}
-	return sys.CopyFile(c.repo.IndexFile, filepath.Join(c.repo.GitDir, "index"))
+	root, err := os.OpenRoot(c.repo.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return sys.CopyInto(root, filepath.Join(".git", "index"), c.repo.IndexFile)
 }
 
 func (s *Snapshot) checkOutSubmodule(ctx context.Context, parent *checkout, submodule git.Submodule) error {
@@ -191,7 +202,6 @@ func (c *checkout) config(user git.Settings) string {
 		{Key: "core.filemode", Value: fmt.Sprint(runtime.GOOS != "windows")},
 		{Key: "core.attributesfile", Value: os.DevNull},
 		{Key: "core.excludesfile", Value: os.DevNull},
-		{Key: "core.hookspath", Value: os.DevNull},
 		{Key: "core.fsmonitor", Value: "false"},
 		{Key: "core.ignorestat", Value: "false"},
 		{Key: "core.trustctime", Value: "true"},
@@ -203,6 +213,7 @@ func (c *checkout) config(user git.Settings) string {
 		{Key: "maintenance.auto", Value: "false"},
 		{Key: "lfs.storage", Value: filepath.Join(c.source.CommonDir, "lfs")},
 	}
+	settings = append(settings, user.HooksOff()...)
 	if runtime.GOOS != "windows" {
 		settings = append(settings, git.Setting{Key: "core.symlinks", Value: "true"})
 	}

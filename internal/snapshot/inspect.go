@@ -2,8 +2,8 @@ package snapshot
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -40,7 +40,8 @@ func (s *Snapshot) touched(ctx context.Context, c *checkout) (written, added []s
 
 func (s *Snapshot) notCarried(c *checkout, paths []string) []string {
 	return slices.DeleteFunc(paths, func(file string) bool {
-		return glob.List(s.spec.Carry).Match(path.Join(c.prefix, file)) || path.Base(file) == "mage_output_file.go"
+		file = path.Join(c.prefix, file)
+		return s.carried.files[file] || glob.List(s.spec.Carry).Match(file) || path.Base(file) == "mage_output_file.go"
 	})
 }
 
@@ -85,16 +86,20 @@ func (s *Snapshot) withChanges(ctx context.Context, use func(c *checkout, view *
 	return nil
 }
 
-// Patch returns how the snapshot now differs from its tree, or "".
+// Patch returns how the snapshot now differs from its tree, or "". Of a long
+// difference it returns the two ends.
 func (s *Snapshot) Patch(ctx context.Context) (string, error) {
-	var patch string
-	err := s.withChanges(ctx, func(c *checkout, view *git.Scratch, tree string) error {
-		diff, err := view.Output(ctx, "-c", "core.quotePath=false", "diff-tree", "-r", "-p", "--no-renames",
-			"--src-prefix="+path.Join("a", c.prefix)+"/", "--dst-prefix="+path.Join("b", c.prefix)+"/", c.listing.ID, tree)
-		patch += diff
+	var patch sys.Excerpt
+	read := func(diff io.Reader) error {
+		_, err := io.Copy(&patch, diff)
 		return err
+	}
+	err := s.withChanges(ctx, func(c *checkout, view *git.Scratch, tree string) error {
+		args := git.SmallMemory("-c", "core.quotePath=false", "diff-tree", "-r", "-p", "--no-renames",
+			"--src-prefix="+path.Join("a", c.prefix)+"/", "--dst-prefix="+path.Join("b", c.prefix)+"/", c.listing.ID, tree)
+		return view.Stream(ctx, nil, read, args...)
 	})
-	return patch, err
+	return patch.String(), err
 }
 
 // Changes lists the files that now differ from the tree's, submodules aside.
@@ -118,16 +123,24 @@ func (s *Snapshot) Leftovers(ctx context.Context) ([]string, error) {
 // Restore undoes what [Snapshot.Touched] reports. Ignored files stay, since a
 // later check may need them. No check may be running.
 func (s *Snapshot) Restore(ctx context.Context) error {
+	slot, err := os.OpenRoot(s.slot)
+	if err != nil {
+		return err
+	}
+	defer slot.Close()
 	for _, c := range s.checkouts {
 		written, added, err := s.touched(ctx, c)
-		for _, file := range added {
-			err = errors.Join(err, sys.RemoveAll(filepath.Join(c.repo.Root, file)))
-		}
-		for _, file := range written {
-			_ = os.Remove(filepath.Join(c.repo.Root, file))
-		}
 		if err != nil {
 			return err
+		}
+		dir := filepath.Join(filepath.Base(s.Dir), c.prefix)
+		for _, file := range added {
+			if err := slot.RemoveAll(filepath.Join(dir, file)); err != nil {
+				return err
+			}
+		}
+		for _, file := range written {
+			_ = slot.Remove(filepath.Join(dir, file)) // It may be gone, or below a link, which git replaces.
 		}
 		if err := c.reset(ctx); err != nil {
 			return err

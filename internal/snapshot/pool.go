@@ -6,12 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/sys"
-	"github.com/treemark/treemark/marker"
 )
 
 const (
@@ -28,36 +26,22 @@ func PoolDir(repo *git.Repo) (string, error) {
 		// Programs report real paths, and ours must match them.
 		pools, err = filepath.EvalSymlinks(pools)
 	}
-	return filepath.Join(pools, repoName(repo)+"-"+marker.Hash(repo.CommonDir)[:10]), err
-}
-
-// repoName is the main worktree's name, in characters that no tool minds.
-func repoName(repo *git.Repo) string {
-	dir := repo.CommonDir
-	if strings.HasPrefix(filepath.Base(dir), ".") {
-		dir = filepath.Dir(dir)
-	}
-	name := strings.Map(func(r rune) rune {
-		if strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._", r) {
-			return r
-		}
-		return '-'
-	}, strings.TrimSuffix(filepath.Base(dir), ".git"))
-	if name = strings.Trim(name[:min(len(name), 60)], "-._"); name == "" {
-		return "repo"
-	}
-	return name
+	return filepath.Join(pools, repo.UniqueName()), err
 }
 
 // takeSlot locks the first free slot. It adds one when all are busy, and never
 // waits: the run that holds a slot may be the one that started this one.
-func takeSlot(repo *git.Repo) (dir string, lock *sys.Lock, err error) {
+// Slots with all the ignored files are apart, since other runs would remove those.
+func takeSlot(repo *git.Repo, allIgnored bool) (dir string, lock *sys.Lock, err error) {
 	pool, err := PoolDir(repo)
 	if err != nil {
 		return "", nil, err
 	}
 	for i := 0; ; i++ {
 		dir = filepath.Join(pool, strconv.Itoa(i))
+		if allIgnored {
+			dir += "-fix"
+		}
 		if err = os.MkdirAll(pool, 0o700); err == nil {
 			lock, err = sys.TryLock(dir + ".lock")
 		}

@@ -25,6 +25,8 @@ type Spec struct {
 	Commit  git.Commit // the commit of the tree, or else the one it is based on
 	Carry   []string
 	Host    *host.Host
+	// AllIgnored carries every ignored file, so that a fixer sees what it would in the checkout.
+	AllIgnored bool
 }
 
 // A Snapshot is a checked-out tree that one run has to itself.
@@ -36,17 +38,18 @@ type Snapshot struct {
 
 	spec      Spec
 	slot      string
+	carried   carried
 	checkouts []*checkout // the tree's, then its submodules'
 	since     time.Time   // nothing of ours changed in Dir at or after this time
 }
 
 // Take returns a snapshot that holds exactly the tree and its carried files.
 func Take(ctx context.Context, spec Spec) (*Snapshot, error) {
-	slot, lock, err := takeSlot(spec.Repo.Repo)
+	slot, lock, err := takeSlot(spec.Repo.Repo, spec.AllIgnored)
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Dir: filepath.Join(slot, repoName(spec.Repo.Repo)), Lock: lock, spec: spec, slot: slot}
+	s := &Snapshot{Dir: filepath.Join(slot, spec.Repo.Name()), Lock: lock, spec: spec, slot: slot}
 	if err = s.fill(ctx); err != nil && ctx.Err() == nil {
 		if err = sys.RemoveAll(slot); err == nil {
 			err = s.fill(ctx)
@@ -69,15 +72,15 @@ func (s *Snapshot) fill(ctx context.Context) error {
 	if err := os.MkdirAll(s.Private(""), 0o700); err != nil {
 		return err
 	}
-	carried, err := s.carriedIn(s.spec.Repo.Root)
-	if err != nil {
+	var err error
+	if s.carried, err = s.findCarried(ctx); err != nil {
 		return err
 	}
 	s.checkouts = nil
-	if err := s.checkOut(ctx, &checkout{prefix: ".", source: s.spec.Repo.Repo, listing: s.spec.Listing, commit: s.spec.Commit, spare: carried.dirs}); err != nil {
+	if err := s.checkOut(ctx, &checkout{prefix: ".", source: s.spec.Repo.Repo, listing: s.spec.Listing, commit: s.spec.Commit, spare: s.carried.dirs}); err != nil {
 		return err
 	}
-	if err := s.carry(ctx, carried); err != nil {
+	if err := s.carry(ctx); err != nil {
 		return err
 	}
 	return s.stamp()

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 )
 
@@ -27,6 +28,31 @@ func CacheDir(name string) (string, error) {
 		return "", fmt.Errorf("cannot create %s: make it writable, or set XDG_CACHE_HOME to a directory that is", dir)
 	}
 	return dir, nil
+}
+
+// DataDir returns the real path of the named directory under Treemark's part of
+// the user's data directory, which no cleaner empties. It creates it if needed.
+func DataDir(name string) (string, error) {
+	base, err := dataHome()
+	if err != nil {
+		return "", fmt.Errorf("no data directory (%w): set HOME or XDG_DATA_HOME", err)
+	}
+	dir := filepath.Join(base, "treemark", name)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", fmt.Errorf("cannot create %s: make it writable, or set XDG_DATA_HOME to a directory that is", dir)
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+func dataHome() (string, error) {
+	if dir := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	if runtime.GOOS == "windows" || runtime.GOOS == "darwin" {
+		return os.UserConfigDir()
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "share"), err
 }
 
 // TempDir creates a directory for the caller to remove. One that a killed
@@ -74,29 +100,45 @@ func RemoveAll(dir string) error {
 	return os.RemoveAll(dir)
 }
 
-// CopyFile copies a file with its permissions and modification time, or a
-// symbolic link as a link. It replaces whatever is at the destination.
-func CopyFile(from, to string) error {
-	info, err := os.Lstat(from)
-	if err != nil {
+// CopyInto copies a file with its permissions and modification time, or a
+// symbolic link as a link, to a name under root. It replaces whatever is there.
+func CopyInto(root *os.Root, name, from string) error {
+	if target, err := os.Readlink(from); err == nil {
+		return LinkInto(root, name, target)
+	}
+	if err := makeRoom(root, name); err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), os.RemoveAll(to)); err != nil {
+	return copyContent(root, name, from)
+}
+
+// LinkInto makes a name under root a symbolic link. It replaces whatever is there.
+func LinkInto(root *os.Root, name, target string) error {
+	if err := makeRoom(root, name); err != nil {
 		return err
 	}
-	if info.Mode()&fs.ModeSymlink != 0 {
-		target, err := os.Readlink(from)
-		if err != nil {
-			return err
-		}
-		return os.Symlink(target, to)
+	return root.Symlink(target, name)
+}
+
+func makeRoom(root *os.Root, name string) error {
+	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return err
 	}
-	return CopyContent(from, to)
+	return root.RemoveAll(name)
 }
 
 // CopyContent copies what can be read at from, with its permissions and
 // modification time, to a new file.
 func CopyContent(from, to string) error {
+	root, err := os.OpenRoot(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return copyContent(root, filepath.Base(to), from)
+}
+
+func copyContent(root *os.Root, name, from string) error {
 	source, err := os.Open(from)
 	if err != nil {
 		return err
@@ -106,10 +148,18 @@ func CopyContent(from, to string) error {
 	if err != nil {
 		return err
 	}
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err := Create(root, name, source, info.Mode().Perm()); err != nil {
+		return err
+	}
+	return root.Chtimes(name, time.Time{}, info.ModTime())
+}
+
+// Create writes a new file under root.
+func Create(root *os.Root, name string, content io.Reader, mode fs.FileMode) error {
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
 }

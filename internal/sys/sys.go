@@ -30,6 +30,13 @@ func Run(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
+	return Wait(cmd)
+}
+
+// Wait is the second half of [Run], for a [Command] that has been started.
+// The command is also stopped if this process dies meanwhile.
+func Wait(cmd *exec.Cmd) error {
+	defer stopIfOrphaned(cmd.Process)()
 	err := cmd.Wait()
 	killGroup(cmd.Process)
 	if errors.Is(err, exec.ErrWaitDelay) {

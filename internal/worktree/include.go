@@ -37,9 +37,17 @@ func included(ctx context.Context, repo *git.Repo, dirs ...string) ([]string, er
 // copyIncluded never replaces a file, so it is safe for a worktree that is in use.
 func copyIncluded(ctx context.Context, repo *git.Repo, to string) error {
 	files, err := included(ctx, repo, repo.Root)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(to)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
 	for _, file := range files {
-		if _, absent := os.Lstat(filepath.Join(to, file)); os.IsNotExist(absent) {
-			err = errors.Join(err, sys.CopyFile(filepath.Join(repo.Root, file), filepath.Join(to, file)))
+		if _, absent := root.Lstat(file); os.IsNotExist(absent) {
+			err = errors.Join(err, sys.CopyInto(root, file, filepath.Join(repo.Root, file)))
 		}
 	}
 	return err

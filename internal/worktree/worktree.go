@@ -1,5 +1,5 @@
 // Package worktree gives each task of a coding agent a git worktree of its own,
-// in the user's cache directory, and removes it again without losing work.
+// in the user's data directory, and removes it again without losing work.
 package worktree
 
 import (
@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,8 +16,6 @@ import (
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/loss"
 	"github.com/treemark/treemark/internal/shell"
-	"github.com/treemark/treemark/internal/snapshot"
-	"github.com/treemark/treemark/internal/sys"
 )
 
 const (
@@ -37,97 +34,94 @@ func Sanitise(name string) (string, error) {
 	return clean, nil
 }
 
-// home is the directory of a repository's worktrees. It is named like that of its snapshots.
-func home(repo *git.Repo) (string, error) {
-	pool, err := snapshot.PoolDir(repo)
-	if err != nil {
-		return "", err
-	}
-	dir, err := sys.CacheDir("worktrees")
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	return filepath.Join(dir, filepath.Base(pool)), err
-}
-
 // Create returns the path of the worktree with this name, making it if needed.
 // A new branch starts at HEAD.
 func Create(ctx context.Context, repo *git.Repo, name string) (string, error) {
-	name, err := Sanitise(name)
+	worktrees, err := repo.AllWorktrees(ctx)
 	if err != nil {
 		return "", err
 	}
-	parent, err := home(repo)
+	path, err := pathOf(repo, worktrees, name)
 	if err != nil {
 		return "", err
 	}
-	path, branch := filepath.Join(parent, name), branchPrefix+name
-	if git.DirOf(path) != "" {
-		return path, copyIncluded(ctx, repo, path)
-	}
-	if left, _ := os.ReadDir(path); len(left) > 0 {
-		return "", fmt.Errorf("%s is no longer a worktree, and may hold work: move or delete it, or choose another name", shell.Plain(path))
-	}
-	if _, absent := os.Lstat(path); absent != nil {
-		// If the cache was emptied, git still holds the branch for the worktree that was here.
-		_, _ = repo.Output(ctx, "worktree", "remove", "--", path)
-	}
-	ids, err := repo.Resolve(ctx, "refs/heads/"+branch, "HEAD")
-	if err != nil {
+	if err := reviveIfVanished(ctx, repo, path); err != nil {
 		return "", err
 	}
-	args := []string{"worktree", "add", "--quiet", "--", path, branch}
-	if ids[0] == "" {
-		if ids[1] == "" {
-			return "", errors.New("a worktree starts from a commit, and there is none yet: run `git commit`")
+	if git.DirOf(path) == "" {
+		if err := add(ctx, repo, path); err != nil {
+			return "", err
 		}
-		args = []string{"worktree", "add", "--quiet", "-b", branch, "--", path, ids[1]}
 	}
-	if _, err := repo.Output(ctx, args...); err != nil {
+	if err := claimName(path, name); err != nil {
 		return "", err
 	}
 	return path, copyIncluded(ctx, repo, path)
 }
 
+func add(ctx context.Context, repo *git.Repo, path string) error {
+	if left, _ := os.ReadDir(path); len(left) > 0 {
+		return fmt.Errorf("%s is no longer a worktree, and may hold work: move or delete it, or choose another name",
+			shell.Plain(path))
+	}
+	branch := branchPrefix + filepath.Base(path)
+	ids, err := repo.Resolve(ctx, "refs/heads/"+branch, "HEAD")
+	if err != nil {
+		return err
+	}
+	args := []string{"worktree", "add", "--quiet", "--", path, branch}
+	if ids[0] == "" {
+		if ids[1] == "" {
+			return errors.New("a worktree starts from a commit, and there is none yet: run `git commit`")
+		}
+		args = []string{"worktree", "add", "--quiet", "-b", branch, "--", path, ids[1]}
+	}
+	_, err = repo.Output(ctx, args...)
+	return err
+}
+
 // Remove removes a worktree, given by its name or its absolute path, and then
-// its branch if that is an agent's and holds nothing of its own. It returns a
-// line for each thing that it did or left, and none if there was no such
-// worktree. If there was, call [CloseSession] last.
-func Remove(ctx context.Context, repo *git.Repo, nameOrPath string) (done []string, err error) {
+// its branch if that is an agent's and holds nothing of its own. It returns the
+// path that it removed, and a line for each thing that it did or left. Both are
+// empty if there was no such worktree. Call [CloseSession] last.
+func Remove(ctx context.Context, repo *git.Repo, nameOrPath string) (path string, done []string, err error) {
 	worktrees, err := repo.AllWorktrees(ctx)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	path, err := locate(repo, nameOrPath)
+	path, err = locate(repo, worktrees, nameOrPath)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	// The caller may stand in the worktree that goes.
 	main := git.At(worktrees[0].Path, repo.CommonDir, nil)
 	i := slices.IndexFunc(worktrees, func(w git.Worktree) bool { return w.Path == path })
 	if i < 0 {
 		if _, absent := os.Lstat(path); absent == nil {
-			return nil, fmt.Errorf("%s is not a worktree of this repository, so it is left alone: see `git worktree list`", shell.Plain(path))
+			return "", nil, fmt.Errorf("%s is not a worktree of this repository, so it is left alone: see `git worktree list`", shell.Plain(path))
 		}
-		return nil, nil
+		return "", nil, nil
 	}
-	if _, absent := os.Lstat(path); absent == nil && i > 0 {
+	if i > 0 {
+		if err := reviveIfVanished(ctx, repo, path); err != nil {
+			return "", nil, err
+		}
 		if lost, err := wouldLose(ctx, worktrees[0], worktrees[i]); err != nil {
-			return nil, err
+			return "", nil, err
 		} else if lost != "" {
-			return nil, engine.Refusal(fmt.Sprintf("removing %s would lose %s. Commit, move or delete that, then run:\n  treemark worktree remove %s",
+			return "", nil, engine.Refusal(fmt.Sprintf("removing %s would lose %s. Commit, move or delete that, then run:\n  treemark worktree remove %s",
 				shell.Plain(path), lost, shell.Quote(nameOrPath)))
 		}
 	}
 	if _, err := main.Output(ctx, "worktree", "remove", "--", path); err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	done = []string{"Removed " + shell.Plain(path)}
 	if branch := worktrees[i].Branch; strings.HasPrefix(branch, branchPrefix) {
 		line, err := dropBranch(ctx, main, branch)
-		return append(done, line), err
+		return path, append(done, line), err
 	}
-	return done, nil
+	return path, done, nil
 }
 
 // wouldLose also counts the included files that were edited in the worktree, which git takes no notice of.
@@ -146,21 +140,6 @@ func wouldLose(ctx context.Context, main, worktree git.Worktree) (string, error)
 	return "the changes to the ignored " + loss.Name(edited), err
 }
 
-func locate(repo *git.Repo, nameOrPath string) (string, error) {
-	if filepath.IsAbs(nameOrPath) {
-		if resolved, err := filepath.EvalSymlinks(nameOrPath); err == nil {
-			return resolved, nil
-		}
-		return filepath.Clean(nameOrPath), nil
-	}
-	name, err := Sanitise(nameOrPath)
-	if err != nil {
-		return "", err
-	}
-	parent, err := home(repo)
-	return filepath.Join(parent, name), err
-}
-
 func dropBranch(ctx context.Context, repo *git.Repo, branch string) (string, error) {
 	kept := "Kept the branch " + branch
 	tip, err := repo.Commit(ctx, "refs/heads/"+branch)
@@ -175,16 +154,4 @@ func dropBranch(ctx context.Context, repo *git.Repo, branch string) (string, err
 		return kept, err
 	}
 	return "Deleted the branch " + branch, nil
-}
-
-// CloseSession ends the tmux session with a worktree's name, if there is one.
-// That may be the session in which this process runs.
-func CloseSession(ctx context.Context, nameOrPath string) {
-	if filepath.IsAbs(nameOrPath) {
-		nameOrPath = filepath.Base(nameOrPath)
-	}
-	if name, err := Sanitise(nameOrPath); err == nil {
-		// Without "=", tmux would also take a session whose name only starts so.
-		_ = exec.CommandContext(ctx, "tmux", "kill-session", "-t", "="+name).Run()
-	}
 }

@@ -1,0 +1,26 @@
+package worktree
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// CloseSession ends the tmux session of the worktree that was at path: one that
+// has its name and was started in it. That may be the session of this process.
+func CloseSession(ctx context.Context, path string) {
+	name, err := Sanitise(filepath.Base(path))
+	if err != nil {
+		return
+	}
+	// Without "=", tmux would also take a session whose name only starts so.
+	target := "=" + name
+	out, err := exec.CommandContext(ctx, "tmux", "display-message", "-p", "-t", target+":", "#{session_path}").Output()
+	if err != nil {
+		return
+	}
+	if rel, err := filepath.Rel(path, strings.TrimSuffix(string(out), "\n")); err == nil && filepath.IsLocal(rel) {
+		_ = exec.CommandContext(ctx, "tmux", "kill-session", "-t", target).Run()
+	}
+}

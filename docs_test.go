@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/agent/settings"
 )
 
 func TestExamplesAreValid(t *testing.T) {
@@ -23,7 +23,7 @@ func TestExamplesAreValid(t *testing.T) {
 				continue
 			}
 			examples++
-			if _, err := config.Parse(block[1]); err != nil {
+			if _, err := settings.Parse(block[1]); err != nil {
 				t.Errorf("%s: %v, in\n%s", page, err, block[1])
 			}
 		}

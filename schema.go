@@ -1,5 +1,3 @@
-// Package treemark holds the JSON Schema of treemark.toml. The program is in
-// cmd/treemark, and the Mage targets are in magefiles/targets.
 package treemark
 
 import _ "embed"

@@ -16,13 +16,15 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/agent/settings"
 	"github.com/treemark/treemark/internal/config"
 )
 
 var update = flag.Bool("update", false, "write treemark.schema.json")
 
 func TestSchemaIsCurrent(t *testing.T) {
-	schema := schemaOf(t, reflect.TypeFor[config.Config]())
+	schema := schemaOf(t, reflect.TypeFor[settings.Config]())
 	schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", config.FileName
 	schema.Description = "The checks and rules that Treemark applies to a repository."
 	text, err := json.MarshalIndent(schema, "", "  ")
@@ -45,7 +47,7 @@ func schemaOf(t *testing.T, typ reflect.Type) *jsonschema.Schema {
 		return schemaOf(t, typ.Elem())
 	case reflect.String:
 		return &jsonschema.Schema{Type: "string", Enum: map[reflect.Type][]any{
-			reflect.TypeFor[config.Tier]():  {config.Verify, config.CI},
+			reflect.TypeFor[checks.Tier]():  {checks.Verify, checks.CI},
 			reflect.TypeFor[config.Level](): {config.Block, config.Warn},
 		}[typ]}
 	case reflect.Bool:
@@ -72,7 +74,11 @@ func addKeys(t *testing.T, table *jsonschema.Schema, typ reflect.Type) {
 	for field := range typ.Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
 		if field.Anonymous {
-			addKeys(t, table, field.Type)
+			embedded := field.Type
+			if embedded.Kind() == reflect.Pointer {
+				embedded = embedded.Elem()
+			}
+			addKeys(t, table, embedded)
 		}
 		if key == "" || key == "-" {
 			continue
@@ -138,7 +144,7 @@ func TestSchemaAgreesWithTheParser(t *testing.T) {
 		if err := toml.Unmarshal([]byte(text), &document); err != nil {
 			t.Fatal(err)
 		}
-		_, parseErr := config.Parse(text)
+		_, parseErr := settings.Parse(text)
 		if schemaErr := resolved.Validate(document); (schemaErr == nil) != valid || (parseErr == nil) != valid {
 			t.Errorf("%q: want valid = %t, but the schema says %v and the parser %v", text, valid, schemaErr, parseErr)
 		}

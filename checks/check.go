@@ -1,42 +1,81 @@
-// Package checks holds the [Check] value, the built-in checks, and the custom
-// ones of treemark.toml. A check says what its units depend on and how to run
-// them. What has passed before, and what runs when, is the engine's business.
+// Package checks is the contract between a check and the engine that runs it.
+//
+// A [Check] splits a tree into units, says what each depends on, and runs those
+// that it is given. What has passed before, and what runs when, is the engine's
+// business. Treemark's built-in checks are written against this package alone,
+// and so can yours be: hand it to Verify or CI in the root package.
 package checks
 
 import (
 	"context"
-	"slices"
-	"strings"
 
-	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/filetree"
 	"github.com/treemark/treemark/marker"
 )
 
-// A Check is one named check of one tree.
+// A Check is one named check.
 type Check struct {
 	Name string
-	config.Check
+	// Doc says in one sentence what it requires.
+	Doc string
+	// Version is part of every key. Change it when the check's own code changes.
+	Version string
+	// Tier is its tier unless treemark.toml gives another. The default is [Verify].
+	Tier Tier
+	// Unit is what one of its units is called, such as [FileUnit] or "package".
+	Unit string
+
+	// Optional means that it is off until treemark.toml has a table of its name.
+	Optional bool
+	// Keys lists what its table accepts beside the keys of every check.
+	Keys []string
+	// Programs lists what it starts, for `treemark doctor`.
+	Programs []string
+
 	// ReadOnly means that it never writes in the snapshot.
 	ReadOnly bool
-
-	plan func(context.Context, *Source, Check) (*Work, error)
-	fix  func(ctx context.Context, r *Runner, wanted func(path string) bool) error
-}
-
-// Work is a check split into units.
-type Work struct {
-	Units []*Unit
-	// Basis is what the units share through a part, or would if there were any.
-	Basis marker.Manifest
-	// PerFile means that the units are files. They are too many to store one by
-	// one, so all that is kept of each is that it passed.
-	PerFile bool
+	// Shardable means that several CI jobs may share its units.
+	Shardable bool
 	// Compiles means that running many units builds most of the tree's packages.
 	Compiles bool
+
+	// Applies, if set, reports whether the check has anything to do with a tree.
+	Applies func(*filetree.Listing) (bool, error)
+	// Plan splits the check into units. It must be set.
+	Plan func(context.Context, *Input) (*Plan, error)
+	// Fix, if set, corrects what the check finds.
+	Fix *Fixer
+}
+
+// FileUnit is the [Check.Unit] of a check whose units are files. Those are many,
+// so reports count the ones that have passed instead of listing them.
+const FileUnit = "file"
+
+// An Input is what a check is planned from.
+type Input struct {
+	Settings Settings
+	Tree     Tree
+	// Shared is what every unit depends on: the platform, the check's definition,
+	// and the tools, variables and files that treemark.toml declares for it.
+	Shared marker.Manifest
+	// Alongside names the checks that must pass for this run to pass.
+	Alongside []string
+	// Exec takes the snapshot, for a check that must ask a program something in order to plan.
+	Exec func(context.Context) (Exec, error)
+}
+
+// A Plan is a check split into units.
+type Plan struct {
+	Units []*Unit
+	// Shared is what all the units depend on, or would if there were any.
+	Shared   marker.Manifest
 	Warnings []string
-	// Run runs some of the units and reports on each to the runner. A unit
-	// that it says nothing of has not passed. An error means a broken tool.
-	Run func(context.Context, *Runner, []*Unit) error
+
+	// Run runs some of the units and reports on each. A unit that it says nothing
+	// of has not passed. An error means that a tool could not do its job.
+	Run func(ctx context.Context, x Exec, units []*Unit, report Reporter) error
+	// Outdated, if set, says why the Data of a stored pass no longer holds, or returns "".
+	Outdated func(ctx context.Context, unit *Unit, pass marker.Pass) string
 	// Conclude, if set, judges the passes of all the units together.
 	Conclude func([]marker.Pass) (Conclusion, error)
 }
@@ -44,17 +83,30 @@ type Work struct {
 // A Unit is the smallest thing that can pass: a whole check, a package or a file.
 type Unit struct {
 	Name string
-	// Inputs is what it is known to depend on before it runs.
+	// Inputs is what it is known to depend on before it runs. Its hash is the unit's key.
 	Inputs marker.Manifest
-	// Note says why it depends on the whole tree, if that is known beforehand or from its last pass.
-	Note string
+	// WholeTreeReason says why Inputs holds the whole tree, if one would not expect it to.
+	WholeTreeReason string
+}
 
-	// Setting is the key of Inputs without the sources, if those reach the unit
-	// only through a test binary. Other sources may link to the same binary.
-	Setting string
-	// Earlier is filled in by the engine: the passes in this Setting that would
-	// hold if their binary were linked again.
-	Earlier []marker.Pass
+// A Reporter takes a check's verdicts as they come, from any goroutine.
+type Reporter interface {
+	// Pass says that a unit passed. The engine sets the pass's time.
+	Pass(*Unit, marker.Pass)
+	// Fail reports a finding. It outweighs a pass of any of its units.
+	Fail(Failure)
+}
+
+// A Failure is a finding: at least one of Units is wrong.
+type Failure struct {
+	Units []*Unit
+	// Dir is the directory that the paths in Output are relative to.
+	Dir    string
+	Output string
+	// Remedy is the command that fixes it, if there is one.
+	Remedy string
+	// Seen is what the units were seen to use.
+	Seen marker.Manifest
 }
 
 // A Conclusion is a check's word on the whole tree.
@@ -66,66 +118,18 @@ type Conclusion struct {
 	Files map[string]string
 }
 
-// A Failure is a finding: at least one of Units is wrong.
-type Failure struct {
-	Units []*Unit
-	// Dir is the directory that the paths in Output are relative to.
-	Dir    string
-	Output string
-	// Remedy is the command that fixes it, if there is one.
-	Remedy string
-}
+// FixCommand is the command that applies every fix.
+const FixCommand = "treemark fix"
 
-// For returns the enabled checks that apply to a tree.
-func For(s *Source) []Check {
-	var all []Check
-	for _, name := range s.Config.CheckNames() {
-		check := Check{Name: name, Check: s.Config.Checks[name]}
-		needsGo := true
-		switch {
-		case check.Run != "":
-			check.plan, check.fix, needsGo = planCustom, fixCustom, false
-		case name == "fmt":
-			check.plan, check.fix, check.ReadOnly = planFmt, fixFmt, true
-		case name == "vet":
-			check.plan, check.ReadOnly = planVet, true
-		case name == "links":
-			check.plan, check.ReadOnly, needsGo = planLinks, true, false
-		case name == "rules":
-			check.plan, check.ReadOnly, needsGo = planRules, true, false
-		case name == "tidy":
-			check.plan, check.fix, check.ReadOnly = planTidy, fixTidy, true
-		case name == "test":
-			check.plan = planTest
-		}
-		if !needsGo || len(s.moduleDirs) > 0 {
-			all = append(all, check)
-		}
-	}
-	return all
-}
-
-// Plan splits the check into units. It takes a snapshot only if it must ask
-// the go command something that has not been asked before.
-func (c Check) Plan(ctx context.Context, s *Source) (*Work, error) { return c.plan(ctx, s, c) }
-
-// Fixes reports whether the check has a fix: any, or if files is not nil, one
-// that works by file and is for one of those.
-func (c Check) Fixes(files []string) bool {
-	switch {
-	case c.fix == nil, c.Run != "" && c.Fix == "":
-		return false
-	case files == nil:
-		return true
-	case c.Run == "":
-		return c.Name == "fmt" && slices.ContainsFunc(files, func(file string) bool { return strings.HasSuffix(file, ".go") })
-	default:
-		return slices.ContainsFunc(files, c.Files.Match)
-	}
-}
-
-// Fix applies the fix of a check that has one, in the snapshot. If wanted is
-// not nil, it fixes only those files.
-func (r *Runner) Fix(ctx context.Context, wanted func(path string) bool) error {
-	return r.Check.fix(ctx, r, wanted)
+// A Fixer corrects files in a snapshot. If it reports a failure, none of its
+// changes reach the user, unless it is Careful.
+type Fixer struct {
+	// Covers is set if it works by file, and reports whether it is for this one.
+	Covers func(path string) bool
+	// Reads, if set, reports whether it could read an ignored file of the user's checkout.
+	Reads func(path string) bool
+	// Careful means that it leaves a file that it fails on as it was, so its other changes stand.
+	Careful bool
+	// Run fixes the wanted files, or everything if it does not work by file.
+	Run func(ctx context.Context, in *Input, x Exec, wanted func(path string) bool, report Reporter) error
 }

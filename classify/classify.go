@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/treemark/treemark/internal/glob"
+	"github.com/treemark/treemark/glob"
 )
 
 // Every path is in exactly one of these two classes, and in any number of the user's.

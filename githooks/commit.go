@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 
-	"github.com/treemark/treemark/internal/commitrules"
-	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/policy/commitrules"
 )
 
 // preCommit judges the index that git handed over, which under `commit -a` or
 // `commit PATH` is not the repository's usual one.
-func (h *Hook) preCommit(ctx context.Context) error {
+func (h *hook) preCommit(ctx context.Context) error {
 	tree, err := h.Engine.StagedTree(ctx)
 	if err != nil {
 		return err
@@ -36,5 +36,5 @@ func (h *Hook) preCommit(ctx context.Context) error {
 			return err
 		}
 	}
-	return h.judge(ctx, tree, engine.Request{Tier: config.Verify})
+	return h.judge(ctx, tree, engine.Request{Tier: checks.Verify})
 }

@@ -1,105 +1,110 @@
-// Package githooks holds what the git hooks do, and installs them.
+// Package githooks is what the git hooks do, and installs them.
 //
 // A hook is a short shim that starts `treemark hook NAME`. When the tree has a
 // marker, that costs a few milliseconds.
 package githooks
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"strings"
 
+	"github.com/spf13/afero"
+
 	"github.com/treemark/treemark/internal/engine"
-	"github.com/treemark/treemark/internal/report"
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/setup/scaffold"
+	"github.com/treemark/treemark/internal/setup/shims"
 )
 
 // Names lists the hooks that are installed.
-func Names() []string {
-	return []string{"pre-commit", "pre-merge-commit", "commit-msg", "post-commit", "pre-push"}
-}
+func Names() []string { return shims.Names() }
 
-// A Hook is one call from git.
-type Hook struct {
-	Name   string
-	Args   []string
-	Stdin  io.Reader
+// A Call is one call of a hook by git.
+type Call struct {
+	// Dir is in the repository. The default is the current directory.
+	Dir string
+	// Name is one of [Names], and Args and Stdin are as git gave them.
+	Name  string
+	Args  []string
+	Stdin io.Reader
+	// Output takes what the hook prints. The default is to print nothing.
 	Output io.Writer
-	Engine *engine.Engine
-	Extension
+
+	// ValidateConfig, if set, may refuse the text of a tree's treemark.toml.
+	ValidateConfig func(text string) error
+	// BeforePush, if set, may refuse a push before any check runs.
+	BeforePush func(ctx context.Context, push Push, output io.Writer) error
+	// AfterCommit, if set, runs after each commit.
+	AfterCommit func(ctx context.Context, output io.Writer) error
 }
 
-// An Extension is what other packages add to the hooks. Either may be nil.
-type Extension struct {
-	// PrePush may refuse a push before any check runs.
-	PrePush func(context.Context, *Hook, *Push) error
-	// PostCommit runs after each commit.
-	PostCommit func(context.Context, *Hook) error
+// A Push is what one `git push` publishes.
+type Push struct {
+	// Remote is the remote's name, or its URL if it has none.
+	Remote string
+	// Updates leaves out deletions, and tags of anything but a commit.
+	Updates []Update
 }
 
-// A Failed error is a run of checks that did not pass, and has been reported.
-type Failed struct{ Code int }
-
-func (f Failed) Error() string { return "the checks did not pass" }
-
-// Run does what the hook is for, and calls the hook that was there before it.
-func (h *Hook) Run(ctx context.Context) error {
-	switch h.Name {
-	case "pre-commit", "pre-merge-commit":
-		// The earlier hook goes first, since it may change what is staged.
-		if err := h.runKept(ctx, nil); err != nil {
-			return err
-		}
-		return h.preCommit(ctx)
-	case "commit-msg":
-		// The earlier hook goes first, since it may rewrite the message.
-		if err := h.runKept(ctx, nil); err != nil {
-			return err
-		}
-		return h.commitMsg(ctx)
-	case "post-commit":
-		if err := h.runKept(ctx, nil); err != nil || h.PostCommit == nil {
-			return err
-		}
-		return h.PostCommit(ctx, h)
-	case "pre-push":
-		refs, err := io.ReadAll(h.Stdin)
-		if err != nil {
-			return err
-		}
-		// The earlier hook goes last, since it may upload, as Git LFS does.
-		if err := h.prePush(ctx, string(refs)); err != nil {
-			return err
-		}
-		return h.runKept(ctx, strings.NewReader(string(refs)))
-	default:
-		return fmt.Errorf("%q is not one of Treemark's hooks: use one of %s", h.Name, strings.Join(Names(), ", "))
-	}
+// An Update is one ref that a push creates or moves.
+type Update struct {
+	// Ref is its full name on the remote.
+	Ref string
+	// Commit and Tree are the ids of what it will point to.
+	Commit, Tree string
 }
 
-// judge runs a request and reports on it, in one line if markers answered it.
-func (h *Hook) judge(ctx context.Context, tree *engine.Tree, req engine.Request) error {
-	printer := report.New(h.Output, h.Output)
-	defer printer.Close()
-	req.Progress, req.AcceptRemote = printer, true
-	outcome, err := tree.Run(ctx, req)
-	switch {
-	case err != nil:
+// Run does what a hook is for, and calls the hook that was there before it.
+// Any error means that git must not go on.
+func Run(ctx context.Context, call Call) error {
+	e, err := engine.Open(ctx, call.Dir)
+	if err != nil {
 		return err
-	case outcome.Passed && (!outcome.Marked.IsZero() || len(outcome.Checks) == 0):
-		printer.Close()
-		h.sayMarked(outcome)
-		return nil
 	}
-	printer.Outcome(outcome)
-	if !outcome.Passed {
-		return Failed{outcome.ExitCode()}
-	}
-	return nil
+	e.ValidateConfig = call.ValidateConfig
+	call.Output = cmp.Or(call.Output, io.Discard)
+	call.Stdin = cmp.Or[io.Reader](call.Stdin, strings.NewReader(""))
+	return (&hook{Call: call, Engine: e}).run(ctx)
 }
 
-func (h *Hook) sayMarked(o *engine.Outcome) {
-	if len(o.Checks) > 0 {
-		fmt.Fprintf(h.Output, "treemark: %s passed %s %s%s\n", o.Subject, o.Tier, engine.Ago(o.Marked), report.Where(o.Remote))
+// InstallOptions adjusts [Install]. The zero value suits `treemark install` itself.
+type InstallOptions struct {
+	// HooksPath, if set, is a directory of the working tree that the shims go
+	// into, and that git is then told to use.
+	HooksPath string
+	// Binary is the treemark that the shims call. The default is this program.
+	Binary string
+}
+
+// An Installation is what [Install] did.
+type Installation struct {
+	// Dir holds the shims.
+	Dir     string
+	Changed bool
+	// Notes is what the user should know or do.
+	Notes []string
+}
+
+// Install writes the shims for the repository that dir is in. A hook that is
+// there is kept, and the shim calls it.
+func Install(ctx context.Context, dir string, options InstallOptions) (Installation, error) {
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return Installation{}, err
 	}
+	editor := scaffold.NewEditor(afero.NewOsFs(), repo.Root, false)
+	hooksDir, err := shims.Install(ctx, repo, editor, shims.Options(options))
+	return Installation{Dir: hooksDir, Changed: len(editor.Changes) > 0, Notes: editor.Notes}, err
+}
+
+// Uninstall removes the shims and puts back the hooks that were there. It
+// returns how many it removed, and what it had to leave.
+func Uninstall(ctx context.Context, dir string) (removed int, notes []string, err error) {
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return 0, nil, err
+	}
+	return shims.Uninstall(ctx, repo)
 }

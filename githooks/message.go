@@ -8,22 +8,23 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/treemark/treemark/internal/commitrules"
+	"github.com/treemark/treemark/internal/builtin"
 	"github.com/treemark/treemark/internal/config"
-	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/policy/commitrules"
+	"github.com/treemark/treemark/internal/report/exit"
+	"github.com/treemark/treemark/internal/setup/shims"
 	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/sys"
 )
 
 // subjectFlag is a file that exists if the last tree that pre-commit saw in this
 // worktree wants conventional subjects. Most do not, and commit-msg can then
 // finish without running git.
-func (h *Hook) subjectFlag() string {
-	return filepath.Join(h.Engine.Repo.GitDir, subjectFlagName)
+func (h *hook) subjectFlag() string {
+	return filepath.Join(h.Engine.Repo.GitDir, shims.SubjectFlag)
 }
 
-const subjectFlagName = "treemark-conventional"
-
-func (h *Hook) flagSubjectRule(cfg *config.Config) error {
+func (h *hook) flagSubjectRule(cfg *config.Config) error {
 	if cfg.Commit.Conventional {
 		return os.WriteFile(h.subjectFlag(), nil, 0o666)
 	}
@@ -32,13 +33,13 @@ func (h *Hook) flagSubjectRule(cfg *config.Config) error {
 }
 
 // mayLintSubject also looks on disk, for a hook manager that calls commit-msg alone.
-func (h *Hook) mayLintSubject() bool {
-	cfg, err := config.OnDisk(h.Engine.Repo.Root)
-	return err != nil || cfg.Commit.Conventional || present(h.subjectFlag())
+func (h *hook) mayLintSubject() bool {
+	cfg, err := config.OnDisk(h.Engine.Repo.Root, builtin.All)
+	return err != nil || cfg.Commit.Conventional || sys.Exists(h.subjectFlag())
 }
 
 // commitMsg lints the subject, if the tree that is being committed asks for that.
-func (h *Hook) commitMsg(ctx context.Context) error {
+func (h *hook) commitMsg(ctx context.Context) error {
 	if len(h.Args) == 0 {
 		return errors.New(`commit-msg needs the file that holds the message: pass git's arguments on, as in treemark hook commit-msg "$@"`)
 	}
@@ -66,12 +67,12 @@ func (h *Hook) commitMsg(ctx context.Context) error {
 		return err
 	}
 	if err := commitrules.LintSubject(subject); err != nil {
-		return engine.Refusal(fmt.Sprintf("%v. To correct the message, run:\n  git commit --edit --file %s", err, shell.Quote(h.Args[0])))
+		return exit.Refusal(fmt.Sprintf("%v. To correct the message, run:\n  git commit --edit --file %s", err, shell.Quote(h.Args[0])))
 	}
 	return nil
 }
 
-func (h *Hook) subjectOf(ctx context.Context, message []byte) (string, error) {
+func (h *hook) subjectOf(ctx context.Context, message []byte) (string, error) {
 	settings, err := h.Engine.Repo.Settings(ctx)
 	prefix := cmp.Or(settings.Get("core.commentstring"), settings.Get("core.commentchar"), "auto")
 	if prefix == "auto" {

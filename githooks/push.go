@@ -1,6 +1,7 @@
 package githooks
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,24 +10,26 @@ import (
 	"sync"
 	"time"
 
+	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/git"
-	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/plaintext"
+	"github.com/treemark/treemark/internal/report/exit"
 )
 
-// A Push is what one `git push` publishes.
-type Push struct {
+// A pushing is a [Push] with what the hook needs to judge it.
+type pushing struct {
 	// Remote is the remote's name, or its URL if it has none.
 	Remote string
 	// Updates leaves out deletions, and tags of anything but a commit.
-	Updates []Update
+	Updates []refUpdate
 	// DefaultBranch returns the remote-tracking ref of the remote's default branch, or "".
 	DefaultBranch func() (string, error)
 }
 
-// An Update is one ref that a push creates or moves.
-type Update struct {
+// A refUpdate is an [Update] with what the hook needs to judge it.
+type refUpdate struct {
 	Ref    string // its full name on the remote
 	Old    string // what the remote has there now, or ""
 	Commit git.Commit
@@ -36,7 +39,7 @@ type Update struct {
 }
 
 // parseUpdates reads pre-push's input: local ref, local id, remote ref, remote id.
-func parseUpdates(input string) (updates []Update, err error) {
+func parseUpdates(input string) (updates []refUpdate, err error) {
 	for line := range strings.Lines(input) {
 		// The local ref is as the user typed it, so it may hold spaces. The others cannot.
 		fields := strings.Split(strings.TrimRight(line, "\r\n"), " ")
@@ -47,7 +50,7 @@ func parseUpdates(input string) (updates []Update, err error) {
 		if n < 4 || !git.IsID(fields[n-3]) || !git.IsID(fields[n-1]) {
 			return nil, fmt.Errorf("%q is not a line that git gives pre-push: pass git's standard input on unchanged", line)
 		}
-		update := Update{object: fields[n-3], Ref: fields[n-2], Old: fields[n-1]}
+		update := refUpdate{object: fields[n-3], Ref: fields[n-2], Old: fields[n-1]}
 		if strings.Trim(update.Old, "0") == "" {
 			update.Old = ""
 		}
@@ -59,10 +62,10 @@ func parseUpdates(input string) (updates []Update, err error) {
 }
 
 // remote is the name or URL that git gives pre-push first.
-func (h *Hook) remote() string { return append(slices.Clip(h.Args), "")[0] }
+func (h *hook) remote() string { return append(slices.Clip(h.Args), "")[0] }
 
-func (h *Hook) readPush(ctx context.Context, updates []Update) (*Push, error) {
-	push := &Push{Remote: h.remote()}
+func (h *hook) readPush(ctx context.Context, updates []refUpdate) (*pushing, error) {
+	push := &pushing{Remote: h.remote()}
 	push.DefaultBranch = sync.OnceValues(func() (string, error) { return h.Engine.Repo.DefaultBranch(ctx, push.Remote) })
 	objects := make([]string, len(updates))
 	for i, update := range updates {
@@ -74,11 +77,12 @@ func (h *Hook) readPush(ctx context.Context, updates []Update) (*Push, error) {
 	}
 	trees := map[string]*engine.Tree{}
 	for i, update := range updates {
-		if update.Commit = commits[i]; update.Commit.Tree == "" {
+		update.Commit = commits[i]
+		if update.Commit.Tree == "" {
 			if _, err := h.Engine.Repo.Output(ctx, "cat-file", "-e", update.object); err != nil || update.Commit.ID != "" {
-				return nil, fmt.Errorf("git cannot read %s, which is pushed to %s: run `git fsck`", git.Short(update.object), shell.Plain(update.Ref))
+				return nil, fmt.Errorf("git cannot read %s, which is pushed to %s: run `git fsck`", git.Short(update.object), plaintext.QuoteIfUnsafe(update.Ref))
 			}
-			fmt.Fprintf(h.Output, "treemark: %s is not a commit, so there is nothing to verify\n", shell.Plain(update.Ref))
+			fmt.Fprintf(h.Output, "treemark: %s is not a commit, so there is nothing to verify\n", plaintext.QuoteIfUnsafe(update.Ref))
 			continue
 		}
 		if trees[update.Commit.ID] == nil {
@@ -91,8 +95,8 @@ func (h *Hook) readPush(ctx context.Context, updates []Update) (*Push, error) {
 }
 
 // dropPublishedTags leaves out the tags of commits that the default branch has.
-func (h *Hook) dropPublishedTags(ctx context.Context, push *Push) error {
-	isTag := func(u Update) bool { return strings.HasPrefix(u.Ref, "refs/tags/") }
+func (h *hook) dropPublishedTags(ctx context.Context, push *pushing) error {
+	isTag := func(u refUpdate) bool { return strings.HasPrefix(u.Ref, "refs/tags/") }
 	var tagged []string
 	for _, update := range push.Updates {
 		if isTag(update) {
@@ -106,9 +110,9 @@ func (h *Hook) dropPublishedTags(ctx context.Context, push *Push) error {
 	if err != nil || base == "" {
 		return err
 	}
-	unpublished, err := h.Engine.Repo.Beyond(ctx, base, tagged)
+	unpublished, err := h.Engine.Repo.CommitsNotIn(ctx, base, tagged)
 	slices.Sort(unpublished)
-	push.Updates = slices.DeleteFunc(push.Updates, func(u Update) bool {
+	push.Updates = slices.DeleteFunc(push.Updates, func(u refUpdate) bool {
 		_, found := slices.BinarySearch(unpublished, u.Commit.ID)
 		return isTag(u) && !found
 	})
@@ -118,7 +122,7 @@ func (h *Hook) dropPublishedTags(ctx context.Context, push *Push) error {
 // idleConnection is about when some servers drop a push that has sent nothing yet.
 const idleConnection = time.Minute
 
-func (h *Hook) prePush(ctx context.Context, input string) error {
+func (h *hook) prePush(ctx context.Context, input string) error {
 	start := time.Now()
 	updates, err := parseUpdates(input)
 	if err != nil || len(updates) == 0 {
@@ -133,13 +137,12 @@ func (h *Hook) prePush(ctx context.Context, input string) error {
 	if err != nil || len(push.Updates) == 0 {
 		return err
 	}
+	waitForCaller := h.startBeforePush(ctx, push)
 	if err := h.pushRules(ctx, push, scan); err != nil {
 		return err
 	}
-	if h.PrePush != nil {
-		if err := h.PrePush(ctx, h, push); err != nil {
-			return err
-		}
+	if err := waitForCaller(); err != nil {
+		return err
 	}
 	var faults []error
 	judged := map[*engine.Tree]bool{}
@@ -147,7 +150,6 @@ func (h *Hook) prePush(ctx context.Context, input string) error {
 		if !judged[update.Tree] && ctx.Err() == nil {
 			judged[update.Tree] = true
 			faults = append(faults, h.judgeUpdate(ctx, push, update))
-			update.Tree.Forget()
 		}
 	}
 	if err := errors.Join(append(faults, ctx.Err())...); err != nil {
@@ -159,12 +161,35 @@ func (h *Hook) prePush(ctx context.Context, input string) error {
 	return nil
 }
 
-func (h *Hook) judgeUpdate(ctx context.Context, push *Push, update Update) error {
-	tree := update.Tree
-	tree.Subject = fmt.Sprintf("%s (%s)", shell.Plain(strings.TrimPrefix(update.Ref, "refs/heads/")), git.Short(update.Commit.ID))
+// startBeforePush runs [Call.BeforePush] beside the commit rules, since both wait for git.
+func (h *hook) startBeforePush(ctx context.Context, push *pushing) (wait func() error) {
+	if h.BeforePush == nil {
+		return func() error { return nil }
+	}
+	public := Push{Remote: push.Remote}
+	for _, update := range push.Updates {
+		public.Updates = append(public.Updates, Update{Ref: update.Ref, Commit: update.Commit.ID, Tree: update.Commit.Tree})
+	}
+	var output bytes.Buffer
+	done := make(chan error, 1)
+	go func() { done <- h.BeforePush(ctx, public, &output) }()
+	return func() error {
+		err := <-done
+		fmt.Fprint(h.Output, &output)
+		return err
+	}
+}
+
+// name is the ref's, for people.
+func (u refUpdate) name() string {
+	return plaintext.QuoteIfUnsafe(strings.TrimPrefix(u.Ref, "refs/heads/"))
+}
+
+func (h *hook) judgeUpdate(ctx context.Context, push *pushing, update refUpdate) error {
+	tree := update.Tree.Named(fmt.Sprintf("%s (%s)", update.name(), git.Short(update.Commit.ID)))
 	// A tree that has passed everything needs no classifying.
-	req := engine.Request{Tier: config.CI, Mode: engine.MarkersOnly, AcceptRemote: true}
-	marked, err := tree.Run(ctx, req)
+	req := engine.Request{Tier: checks.CI, AcceptRemote: true}
+	marked, err := tree.Marked(ctx, req)
 	if err != nil {
 		return err
 	}
@@ -181,7 +206,7 @@ func (h *Hook) judgeUpdate(ctx context.Context, push *Push, update Update) error
 		return err
 	}
 	req.Change = &change
-	if marked, err = tree.Run(ctx, req); err != nil {
+	if marked, err = tree.Marked(ctx, req); err != nil {
 		return err
 	}
 	if !marked.Passed {
@@ -192,11 +217,10 @@ func (h *Hook) judgeUpdate(ctx context.Context, push *Push, update Update) error
 		why := fmt.Sprintf("%s requires %s, since %s", tree.Subject, marked.Tier, change.Summary())
 		// No marker could ever cover a check with cache = false, or be read in CI.
 		unmarked := func(c *engine.CheckOutcome) bool { return c.Status == engine.Pending && cfg.Checks[c.Name].Cacheable() }
-		if cfg.Hooks.PrePush == config.PrePushRequire && !engine.InCI() && slices.ContainsFunc(marked.Checks, unmarked) {
-			return engine.Refusal(fmt.Sprintf("%s, and has not passed it here. Run this, then push again:\n  %s", why, marked.Rerun))
+		if cfg.Hooks.PrePush == config.PrePushRequire && !h.Engine.InCI && slices.ContainsFunc(marked.Checks, unmarked) {
+			return exit.Refusal(fmt.Sprintf("%s, and has not passed it here. Run this, then push again:\n  %s", why, marked.Rerun))
 		}
 		fmt.Fprintln(h.Output, "treemark:", why)
 	}
-	req.Mode = engine.RunChecks
 	return h.judge(ctx, tree, req)
 }

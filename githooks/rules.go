@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/treemark/treemark/internal/commitrules"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/engine"
-	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/policy/commitrules"
 )
 
 // scanSent starts a search of the commits that some of a push's updates send.
-func (h *Hook) scanSent(ctx context.Context, some, all []Update) (_ *commitrules.Scan, err error) {
+func (h *hook) scanSent(ctx context.Context, some, all []refUpdate) (_ *commitrules.Scan, err error) {
 	remote := h.remote()
 	// Git gives the URL twice for a push that names no remote.
 	if len(h.Args) < 2 || h.Args[0] == h.Args[1] {
@@ -36,10 +35,10 @@ func (h *Hook) scanSent(ctx context.Context, some, all []Update) (_ *commitrules
 // pushRules applies the commit rules to what a push sends. Each commit is held
 // to the configuration of the tip that sends it. The scan of all the tips,
 // which is under way, serves unless they disagree on what to refuse.
-func (h *Hook) pushRules(ctx context.Context, push *Push, scan *commitrules.Scan) (err error) {
+func (h *hook) pushRules(ctx context.Context, push *pushing, scan *commitrules.Scan) (err error) {
 	type group struct {
 		settings config.Commit
-		updates  []Update
+		updates  []refUpdate
 	}
 	var groups []*group
 	bySettings := map[string]*group{}
@@ -74,13 +73,11 @@ func (h *Hook) pushRules(ctx context.Context, push *Push, scan *commitrules.Scan
 }
 
 // branchRules judges a branch as a whole, so a later commit can put it right.
-func (h *Hook) branchRules(ctx context.Context, push *Push, update Update, cfg *config.Config) error {
+func (h *hook) branchRules(ctx context.Context, push *pushing, update refUpdate, cfg *config.Config) error {
 	if cfg.Commit.Changelog == "" && !cfg.HasRules(config.AddedLines) {
 		return nil
 	}
-	tree := update.Tree
-	defer tree.Forget()
-	tree.Subject = shell.Plain(strings.TrimPrefix(update.Ref, "refs/heads/"))
+	tree := update.Tree.Named(update.name())
 	base, err := push.DefaultBranch()
 	if err != nil {
 		return err

@@ -29,7 +29,7 @@ func TestWorkflow(ctx context.Context) error {
 // Bench times Treemark beside its peers, which it installs with npm. Give
 // -only=hooks,results for some of the groups.
 func Bench(ctx context.Context, only *string) error {
-	args := []string{"run", "./internal/bench"}
+	args := []string{"run", "./internal/dev/bench"}
 	if only != nil {
 		args = append(args, "-only", *only)
 	}

@@ -6,7 +6,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/treemark/treemark/internal/release"
+	"github.com/treemark/treemark/internal/dev/release"
 )
 
 // Release builds the static archives for Linux, macOS and Windows into dist/.

@@ -21,10 +21,9 @@ type Kind string
 // Facts about the machine. A marker holds while these do.
 const (
 	Platform  Kind = "platform"  // the operating system and architecture
-	Rules     Kind = "rules"     // the version of Treemark's own checks
 	Go        Kind = "go"        // the toolchain, and its settings, that a go line selects
 	Tool      Kind = "tool"      // the content of a program on PATH
-	Env       Kind = "env"       // the hash of a variable's value
+	Env       Kind = "env"       // a digest of a variable's value
 	Carry     Kind = "carry"     // the content of ignored files that checks need
 	Outside   Kind = "outside"   // the content of a module outside the repository
 	Submodule Kind = "submodule" // whether a submodule has been cloned
@@ -43,10 +42,38 @@ const (
 	Need       Kind = "need"       // the key of a check that left files for this one
 )
 
-// OfMachine reports whether facts of this kind can change while the tree does not.
-func (k Kind) OfMachine() bool {
-	return slices.Contains([]Kind{Platform, Rules, Go, Tool, Env, Carry, Outside, Submodule}, k)
+// OfTree reports whether a tree's id fixes the facts of this kind. The others
+// are about the machine, and can change while the tree does not.
+func (k Kind) OfTree() bool {
+	switch k {
+	case Tree, File, Stat, Files, Definition, Module, Import, Part, Need:
+		return true
+	}
+	return false
 }
+
+// A Ref names a fact without giving its value.
+type Ref struct {
+	Kind Kind
+	Name string
+}
+
+// Values that mean the same for every kind of fact.
+const (
+	// Absent is the value of a fact about something that is not there.
+	Absent = "absent"
+	// Directory is the value of a [Stat] fact about a directory.
+	Directory = "directory"
+)
+
+// ListingValue is the value of a [File] fact about a directory with these names in it.
+func ListingValue(names []byte) string { return Directory + ":" + Hash(names) }
+
+// IsListing reports whether a fact is about the names in a directory.
+func (f Fact) IsListing() bool { return strings.HasPrefix(f.Value, Directory+":") }
+
+// Ref returns what the fact is about.
+func (f Fact) Ref() Ref { return Ref{f.Kind, f.Name} }
 
 // A Fact is one thing that a pass depends on, with the value it had.
 type Fact struct {

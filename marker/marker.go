@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spf13/afero"
+	"github.com/treemark/treemark/internal/cache"
 )
 
 // A Marker records which checks one tree passed in one environment.
@@ -47,50 +47,15 @@ func (m Marker) name() string {
 	if m.Remote != nil {
 		all = append(all, Fact{Platform, m.Remote.Host, m.Remote.Platform})
 	}
-	return markersDir + "/" + m.Tree + "/" + all.Key()
+	return cache.Markers + "/" + m.Tree + "/" + all.Key()
 }
 
-// Markers returns the sound markers of a tree, newest first.
-func (s *Store) Markers(tree string) []Marker {
-	dir := markersDir + "/" + tree
-	files, _ := afero.ReadDir(s.fs, s.path(dir))
-	var markers []Marker
-	for _, file := range files {
-		if m, ok := readJSON[Marker](s, dir+"/"+file.Name()); ok && m.Tree == tree {
-			markers = append(markers, m)
+// Passed returns a check's part of the marker, and whether that check passed.
+func (m Marker) Passed(check string) (Check, bool) {
+	for _, c := range m.Checks {
+		if c.Name == check {
+			return c, c.Passed
 		}
 	}
-	slices.SortFunc(markers, func(a, b Marker) int { return b.Time.Compare(a.Time) })
-	return markers
+	return Check{}, false
 }
-
-// maxMarkers bounds the environments remembered for one tree, which a variable
-// that differs in every run would otherwise multiply.
-const maxMarkers = 8
-
-// Mark stores a marker.
-func (s *Store) Mark(m Marker) {
-	writeJSON(s, m.name(), m)
-	if markers := s.Markers(m.Tree); len(markers) > maxMarkers {
-		for _, old := range markers[maxMarkers:] {
-			s.remove(old.name())
-		}
-	}
-}
-
-// Unmark withdraws a tree's passes of one check.
-func (s *Store) Unmark(tree, check string) {
-	for _, m := range s.Markers(tree) {
-		i := slices.IndexFunc(m.Checks, func(c Check) bool { return c.Name == check && c.Passed })
-		if i < 0 {
-			continue
-		}
-		s.remove(m.name())
-		m.Checks[i] = Check{Name: check}
-		writeJSON(s, m.name(), m)
-	}
-}
-
-// UnmarkAll removes every marker. Results stay, so the markers that were right
-// are cheap to earn again.
-func (s *Store) UnmarkAll() { s.remove(markersDir) }

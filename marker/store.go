@@ -1,159 +1,94 @@
 package marker
 
 import (
-	"bytes"
+	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"hash/crc32"
-	"io"
-	"io/fs"
-	"path/filepath"
-	"sync"
-	"time"
+	"slices"
 
 	"github.com/spf13/afero"
+
+	"github.com/treemark/treemark/internal/cache"
+	"github.com/treemark/treemark/internal/git"
 )
 
-// format is the version of every file in the store.
-const format = 1
-
-// The store's directories. Markers are for this machine alone; results are
-// keyed by content, so a CI cache may carry them to another.
-const (
-	markersDir = "markers"
-	// ResultsDir holds all that is not a marker.
-	ResultsDir = "results"
-)
-
-// A Store is the markers and results of one repository.
-type Store struct {
-	// Now is the clock.
-	Now func() time.Time
-	// ReadOnly makes every change a no-op, for commands that only look.
-	ReadOnly bool
-
-	fs  afero.Fs
-	dir string
-
-	mu      sync.Mutex
-	failure error
+// Storage holds small files by their slash-separated names. A file that is
+// missing or damaged is not found, and a change that fails is dropped.
+type Storage interface {
+	Read(name string) (body []byte, found bool)
+	Write(name string, body []byte)
+	Remove(name string)
+	List(dir string) (names []string)
 }
 
-// NewStore returns the store in dir. Nothing is created until it is written.
-func NewStore(fsys afero.Fs, dir string) *Store { return &Store{Now: time.Now, fs: fsys, dir: dir} }
+// A Store is the markers of one repository. Get one from [Open] or [NewStore].
+// The zero Store is empty, and stays so.
+type Store struct{ storage Storage }
 
-// Dir is where the store keeps its files, beside others of Treemark's.
-func (s *Store) Dir() string { return s.dir }
+// NewStore returns a store that keeps its markers in storage.
+func NewStore(storage Storage) Store { return Store{storage} }
 
-// Err returns the first change that could not be written. Such a failure
-// costs only speed, so the methods that write do not return it.
-func (s *Store) Err() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.failure
-}
-
-func (s *Store) note(err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.failure == nil {
-		s.failure = err
-	}
-}
-
-// header is a file's first line. Its checksum covers the name as well, so that
-// a misfiled record is as much a miss as a damaged one.
-func header(name string, body []byte) []byte {
-	sum := crc32.Update(crc32.ChecksumIEEE([]byte(name)), crc32.IEEETable, body)
-	return fmt.Appendf(nil, "treemark format %d checksum %08x", format, sum)
-}
-
-func (s *Store) path(name string) string { return filepath.Join(s.dir, filepath.FromSlash(name)) }
-
-// read returns the body of a sound file, and notes that the file is in use.
-func (s *Store) read(name string) ([]byte, bool) {
-	file, err := s.fs.Open(s.path(name))
+// Open returns the store of the repository that dir is in.
+func Open(ctx context.Context, dir string) (Store, error) {
+	repo, err := git.Open(ctx, dir)
 	if err != nil {
-		return nil, false
+		return Store{}, err
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return nil, false
-	}
-	content := make([]byte, info.Size())
-	if _, err := io.ReadFull(file, content); err != nil {
-		return nil, false
-	}
-	first, body, _ := bytes.Cut(content, []byte("\n"))
-	if !bytes.Equal(first, header(name, body)) {
-		return nil, false
-	}
-	if now := s.Now(); !s.ReadOnly && now.Sub(info.ModTime()) > touchAfter {
-		_ = s.fs.Chtimes(s.path(name), now, now)
-	}
-	return body, true
+	return NewStore(cache.New(afero.NewOsFs(), repo.StateDir())), nil
 }
 
-// write replaces a file by renaming, so that no reader sees half of it.
-func (s *Store) write(name string, body []byte) {
-	if s.ReadOnly {
-		return
+// Markers returns the sound markers of a tree, newest first.
+func (s Store) Markers(tree string) []Marker {
+	if s.storage == nil {
+		return nil
 	}
-	path := s.path(name)
-	temp, err := afero.TempFile(s.fs, filepath.Dir(path), "tmp-")
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = s.fs.MkdirAll(filepath.Dir(path), 0o777); err == nil {
-			temp, err = afero.TempFile(s.fs, filepath.Dir(path), "tmp-")
+	var markers []Marker
+	for _, name := range s.storage.List(cache.Markers + "/" + tree) {
+		var m Marker
+		if body, ok := s.storage.Read(name); ok && json.Unmarshal(body, &m) == nil && m.Tree == tree {
+			markers = append(markers, m)
 		}
 	}
-	if err != nil {
-		s.note(err)
-		return
-	}
-	_, err = temp.Write(append(append(header(name, body), '\n'), body...))
-	if err = errors.Join(err, temp.Close()); err == nil {
-		err = s.fs.Rename(temp.Name(), path)
-	}
-	if err != nil {
-		_ = s.fs.Remove(temp.Name())
-		s.note(err)
+	slices.SortFunc(markers, func(a, b Marker) int { return b.Time.Compare(a.Time) })
+	return markers
+}
+
+// maxMarkers bounds the environments remembered for one tree, which a variable
+// that differs in every run would otherwise multiply.
+const maxMarkers = 8
+
+// Mark stores a marker.
+func (s Store) Mark(m Marker) {
+	s.write(m)
+	if markers := s.Markers(m.Tree); len(markers) > maxMarkers {
+		for _, old := range markers[maxMarkers:] {
+			s.storage.Remove(old.name())
+		}
 	}
 }
 
-func (s *Store) remove(name string) {
-	if s.ReadOnly {
-		return
-	}
-	if err := s.fs.RemoveAll(s.path(name)); err != nil {
-		s.note(err)
+func (s Store) write(m Marker) {
+	if body, err := json.Marshal(m); err == nil && s.storage != nil {
+		s.storage.Write(m.name(), body)
 	}
 }
 
-func readJSON[T any](s *Store, name string) (value T, ok bool) {
-	body, ok := s.read(name)
-	if !ok || json.Unmarshal(body, &value) != nil {
-		var zero T
-		return zero, false
+// Unmark withdraws a tree's passes of one check.
+func (s Store) Unmark(tree, check string) {
+	for _, m := range s.Markers(tree) {
+		i := slices.IndexFunc(m.Checks, func(c Check) bool { return c.Name == check && c.Passed })
+		if i < 0 {
+			continue
+		}
+		s.storage.Remove(m.name())
+		m.Checks[i] = Check{Name: check}
+		s.write(m)
 	}
-	return value, true
 }
 
-func writeJSON[T any](s *Store, name string, value T) {
-	body, err := json.MarshalIndent(value, "", " ")
-	if err != nil {
-		s.note(err)
-		return
+// UnmarkAll removes every marker. Results stay, so the markers that were right
+// are cheap to earn again.
+func (s Store) UnmarkAll() {
+	if s.storage != nil {
+		s.storage.Remove(cache.Markers)
 	}
-	s.write(name, append(body, '\n'))
 }
-
-// keyed spreads files over 256 directories, which keeps each one quick.
-func keyed(key, suffix string) string { return ResultsDir + "/" + key[:2] + "/" + key + suffix }
-
-// Memo returns what [Store.SetMemo] stored under a key.
-func (s *Store) Memo(key string) ([]byte, bool) { return s.read(keyed(key, ".memo")) }
-
-// SetMemo stores something that is costly to work out, under a hash of its inputs.
-func (s *Store) SetMemo(key string, value []byte) { s.write(keyed(key, ".memo"), value) }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/treemark/treemark/internal/gittest"
+	"github.com/treemark/treemark/internal/dev/gittest"
 )
 
 // Each check logs its name, which is also its job's but for the first.

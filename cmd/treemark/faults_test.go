@@ -17,7 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/treemark/treemark/internal/gittest"
+	"github.com/treemark/treemark/internal/dev/gittest"
 )
 
 var (
@@ -119,6 +119,7 @@ func TestKill(t *testing.T) {
 	const userHook, ugly, pretty = "#!/bin/sh\n# the user's own\n", "package  m\n", "package m\n"
 	hook := filepath.Join(v.Dir, ".git", "hooks", "pre-commit")
 	usual := map[string]time.Duration{}
+	landed := 0
 	commands := []string{"ci", "hook pre-commit", "fix", "install", "init"}
 	for i := -len(commands); i < *faults; i++ {
 		line := commands[(i+len(commands))%len(commands)]
@@ -140,7 +141,10 @@ func TestKill(t *testing.T) {
 			continue
 		}
 		before := v.state()
-		v.during(usual[line], func(pid int) { _ = syscall.Kill([]int{pid, -pid}[v.random.IntN(2)], syscall.SIGKILL) }, args...)
+		kill := func(pid int) { _ = syscall.Kill([]int{pid, -pid}[v.random.IntN(2)], syscall.SIGKILL) }
+		if v.during(usual[line], kill, args...) < 0 {
+			landed++
+		}
 		after := v.state()
 		for _, name := range []string{"a.go", "b.go"} {
 			if line == "fix" && after[name] == pretty {
@@ -154,6 +158,9 @@ func TestKill(t *testing.T) {
 		if kept, _ := os.ReadFile(hook + ".before-treemark"); string(kept) != userHook {
 			t.Fatalf("after killing %q, the user's hook is %q", line, kept)
 		}
+	}
+	if landed == 0 {
+		t.Errorf("none of %d kills landed before the command had ended", *faults)
 	}
 	v.waitForOrphans()
 }

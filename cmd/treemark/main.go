@@ -5,9 +5,11 @@ import (
 	"context"
 	"os"
 
+	"github.com/treemark/treemark/internal/agent"
 	"github.com/treemark/treemark/internal/cli"
 )
 
 func main() {
-	os.Exit(cli.Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	streams := cli.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	os.Exit(cli.Main(context.Background(), os.Args[1:], streams, agent.Layer()))
 }

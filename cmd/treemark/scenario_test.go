@@ -13,7 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/treemark/treemark/internal/gittest"
+	"github.com/treemark/treemark/internal/dev/gittest"
 )
 
 // TestMain puts this binary on PATH as treemark, so real git calls real hooks.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/treemark/treemark/internal/gittest"
+	"github.com/treemark/treemark/internal/dev/gittest"
 )
 
 const sshdProgram = "/usr/sbin/sshd"

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -14,18 +13,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/treemark/treemark"
-	"github.com/treemark/treemark/internal/adopt"
-	"github.com/treemark/treemark/internal/doctor"
+	"github.com/treemark/treemark/internal/cli/action"
 	"github.com/treemark/treemark/internal/engine"
-	"github.com/treemark/treemark/internal/scaffold"
+	"github.com/treemark/treemark/internal/plaintext"
+	"github.com/treemark/treemark/internal/report/exit"
+	"github.com/treemark/treemark/internal/setup/adopt"
+	"github.com/treemark/treemark/internal/setup/doctor"
+	"github.com/treemark/treemark/internal/setup/scaffold"
 	"github.com/treemark/treemark/internal/shell"
 )
 
-func adoptCommands() []*cobra.Command {
-	return []*cobra.Command{initCommand(), doctorCommand(), rulesCommand(), schemaCommand()}
-}
-
-func initCommand() *cobra.Command {
+func (a *app) initCommand() *cobra.Command {
 	var (
 		options adopt.Options
 		dryRun  bool
@@ -41,19 +39,22 @@ func initCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Mage, "mage", false, "add the Mage targets")
 	flags.BoolVar(&options.GitHub, "github", false, "add the GitHub Actions workflow")
-	flags.BoolVar(&options.Agents, "agents", false, "add the hooks for coding agents")
-	flags.BoolVar(&options.Review, "review", false, "with --agents, add the starter files for reviews")
+	layerSteps := func() ([]adopt.Step, error) { return nil, nil }
+	if a.layer.Init != nil {
+		layerSteps = a.layer.Init(cmd)
+	}
 	flags.BoolVar(&dryRun, "dry-run", false, "show the diff, and write nothing")
-	cmd.RunE = withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
-		if options.Review && !options.Agents {
-			return errors.New("--review is part of the setup for agents: run `treemark init --agents --review`")
+	cmd.RunE = a.withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		var err error
+		if options.More, err = layerSteps(); err != nil {
+			return err
 		}
-		e.Store.ReadOnly = true
+		e = e.ReadOnly()
 		editor := scaffold.NewEditor(afero.NewOsFs(), e.Repo.Root, dryRun)
-		err := adopt.Init(cmd.Context(), e, editor, options)
+		err = adopt.Init(cmd.Context(), e, editor, options)
 		out := cmd.OutOrStdout()
 		printChanges(out, e, editor)
-		printNotes(out, editor.Notes)
+		action.PrintNotes(out, editor.Notes)
 		switch {
 		case err != nil:
 		case dryRun && len(editor.Changes)+len(editor.Notes) > 0:
@@ -116,17 +117,17 @@ func toCommit(ctx context.Context, e *engine.Engine, editor *scaffold.Editor) (w
 	return words
 }
 
-func doctorCommand() *cobra.Command {
+func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor",
 		Short:   "Say which hooks git will run, what is missing, and how to fix it",
 		Long:    "Changes nothing. Exits with 1 if it finds a problem.",
 		Example: "  treemark doctor",
 		Args:    cobra.NoArgs,
-		RunE: withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
-			e.Store.ReadOnly = true
+		RunE: a.withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+			e = e.ReadOnly()
 			out, problems := cmd.OutOrStdout(), 0
-			for _, finding := range doctor.Examine(cmd.Context(), e) {
+			for _, finding := range doctor.Examine(cmd.Context(), e, a.layer.Doctor) {
 				if finding.Fix == "" {
 					fmt.Fprintf(out, "ok       %-16s  %s\n", finding.Topic, finding.Text)
 					continue
@@ -135,8 +136,8 @@ func doctorCommand() *cobra.Command {
 				fmt.Fprintf(out, "problem  %-16s  %s\n%27sfix: %s\n", finding.Topic, finding.Text, "", finding.Fix)
 			}
 			if problems > 0 {
-				fmt.Fprintf(out, "Found %s.\n", engine.Count(problems, "problem"))
-				return exit(exitFailed)
+				fmt.Fprintf(out, "Found %s.\n", plaintext.Count(problems, "problem"))
+				return exit.Code(exit.Failed)
 			}
 			fmt.Fprintln(out, "No problems.")
 			return nil
@@ -144,7 +145,7 @@ func doctorCommand() *cobra.Command {
 	}
 }
 
-func schemaCommand() *cobra.Command {
+func (a *app) schemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "schema",
 		Short:   "Print the JSON Schema of treemark.toml, for an editor",

@@ -4,84 +4,77 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/githooks"
-	"github.com/treemark/treemark/internal/agent"
+	"github.com/treemark/treemark/internal/cli/action"
 	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/report/exit"
+	"github.com/treemark/treemark/internal/setup/adopt"
+	"github.com/treemark/treemark/internal/setup/doctor"
+	"github.com/treemark/treemark/internal/sys"
 )
 
-// The exit codes.
-const (
-	exitFailed      = 1 // a check failed, or a gate refused
-	exitFault       = 2 // bad usage, bad configuration or a broken tool
-	exitInterrupted = 130
-)
+// A Layer is what an optional part of Treemark adds to the command. Any field may be nil.
+type Layer struct {
+	// Commands returns its commands.
+	Commands func() []*cobra.Command
+	// Direct runs a command line that cannot wait for the commands to be set up, and reports whether it did.
+	Direct func(ctx context.Context, args []string, streams Streams) (handled bool, err error)
+	// Hooks holds its additions to every git hook. Its ValidateConfig serves the commands too.
+	Hooks githooks.Call
+	// Init adds its flags to `treemark init`, and returns what gives the steps that those ask for.
+	Init func(cmd *cobra.Command) (steps func() ([]adopt.Step, error))
+	// Doctor returns its lines of `treemark doctor`.
+	Doctor func(context.Context, *engine.Engine) []doctor.Finding
+}
 
-// An exit is an error that has been reported already, and only sets the exit code.
-type exit int
+// Streams is a command's standard input and output.
+type Streams struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
 
-func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+// An app is the command with its layer.
+type app struct{ layer Layer }
 
 // Main runs the command line and returns the exit code.
-func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	ctx, stop := withInterrupts(ctx)
+func Main(ctx context.Context, args []string, streams Streams, layer Layer) int {
+	ctx, stop := sys.WithInterrupts(ctx)
 	defer stop()
-	var err error
-	switch {
-	// The hooks run on every commit and every command of an agent's, and take no
-	// flags. Setting up the other commands would be a tenth of their time.
-	case len(args) > 1 && args[0] == "hook" && slices.Contains(githooks.Names(), args[1]):
-		err = runHook(ctx, args[1:], stdin, stderr)
-	case slices.Equal(args, []string{"agent", "hook"}):
-		err = exitWith(agent.Hook(ctx, stdin, stdout, stderr))
-	default:
-		root := newRoot()
-		root.SetArgs(append([]string{}, args...)) // Given nil, cobra reads os.Args.
-		root.SetIn(stdin)
-		root.SetOut(stdout)
-		root.SetErr(stderr)
-		err = root.ExecuteContext(ctx)
-	}
+	err := (&app{layer}).run(ctx, args, streams)
 	if ctx.Err() != nil {
-		fmt.Fprintln(stderr, "treemark: interrupted")
-		return exitInterrupted
+		fmt.Fprintln(streams.Stderr, "treemark: interrupted")
+		return exit.Interrupted
 	}
-	return explain(err, stderr)
+	return exit.Explain(err, streams.Stderr)
 }
 
-// explain prints each of the errors in err, and returns the gravest exit code.
-func explain(err error, stderr io.Writer) (code int) {
-	if err == nil {
-		return 0
+func (a *app) run(ctx context.Context, args []string, streams Streams) error {
+	// The hooks run on every commit and take no flags. Setting up the other
+	// commands would be a tenth of their time.
+	if len(args) > 1 && args[0] == "hook" && slices.Contains(githooks.Names(), args[1]) {
+		return a.runHook(ctx, args[1:], streams.Stdin, streams.Stderr)
 	}
-	// A push joins the errors of its refs.
-	if many, ok := err.(interface{ Unwrap() []error }); ok && errors.Join(many.Unwrap()...).Error() == err.Error() {
-		for _, one := range many.Unwrap() {
-			code = max(code, explain(one, stderr))
+	if a.layer.Direct != nil {
+		if handled, err := a.layer.Direct(ctx, args, streams); handled {
+			return err
 		}
-		return code
 	}
-	if code, ok := errors.AsType[exit](err); ok {
-		return int(code)
-	}
-	if failed, ok := errors.AsType[githooks.Failed](err); ok {
-		return failed.Code
-	}
-	fmt.Fprintln(stderr, "treemark:", err)
-	if _, refused := errors.AsType[engine.Refusal](err); refused {
-		return exitFailed
-	}
-	return exitFault
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // Given nil, cobra reads os.Args.
+	root.SetIn(streams.Stdin)
+	root.SetOut(streams.Stdout)
+	root.SetErr(streams.Stderr)
+	return root.ExecuteContext(ctx)
 }
 
-func newRoot() *cobra.Command {
+func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "treemark",
 		Short: "Run a repository's checks once per git tree, and remember the result",
@@ -95,17 +88,41 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(tierCommand("verify"), tierCommand("ci"), statusCommand(), classifyCommand(), fixCommand(),
-		installCommand(), uninstallCommand(), hookCommand(), cleanCommand(), githubCommand(), serveCommand())
-	root.AddCommand(adoptCommands()...)
-	root.AddCommand(agentCommands()...)
+	root.AddCommand(
+		a.tierCommand(checks.Verify), a.tierCommand(checks.CI), a.fixCommand(), a.statusCommand(), a.classifyCommand(),
+		a.installCommand(), a.uninstallCommand(), a.hookCommand(), a.cleanCommand(), a.githubCommand(), a.serveCommand(),
+		a.initCommand(), a.doctorCommand(), a.rulesCommand(), a.schemaCommand(),
+	)
+	if a.layer.Commands != nil {
+		root.AddCommand(a.layer.Commands()...)
+	}
 	return root
 }
 
-// withEngine is a command's action that works on the repository where the user stands.
-func withEngine(run func(cmd *cobra.Command, e *engine.Engine, args []string) error) func(*cobra.Command, []string) error {
+// Group returns a command that only holds others. It refuses a misspelt one,
+// for which cobra would print the help and exit with 0.
+func Group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
+	group.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	group.AddCommand(commands...)
+	return group
+}
+
+// open returns the engine for the repository where the user stands.
+func (a *app) open(ctx context.Context) (*engine.Engine, error) {
+	e, err := engine.Open(ctx, ".")
+	if err == nil {
+		e.ValidateConfig = a.layer.Hooks.ValidateConfig
+	}
+	return e, err
+}
+
+// A runE is what cobra calls to run a command.
+type runE = func(cmd *cobra.Command, args []string) error
+
+func (a *app) withEngine(run func(cmd *cobra.Command, e *engine.Engine, args []string) error) runE {
 	return func(cmd *cobra.Command, args []string) error {
-		e, err := engine.Open(cmd.Context(), ".")
+		e, err := a.open(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -113,15 +130,8 @@ func withEngine(run func(cmd *cobra.Command, e *engine.Engine, args []string) er
 	}
 }
 
-func printJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-func printNotes(w io.Writer, notes []string) {
-	for _, note := range notes {
-		fmt.Fprintln(w, "note:", note)
-	}
+func (a *app) withConsole(run func(context.Context, action.Console) error) runE {
+	return a.withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		return run(cmd.Context(), action.Console{Engine: e, Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr()})
+	})
 }

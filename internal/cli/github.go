@@ -9,17 +9,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/treemark/treemark/internal/ci/github"
 	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/git"
-	"github.com/treemark/treemark/internal/github"
 	"github.com/treemark/treemark/internal/report"
+	"github.com/treemark/treemark/internal/report/exit"
 )
 
-func githubCommand() *cobra.Command {
-	cmd := commandGroup("github", "The three jobs of the GitHub Actions workflow",
-		&cobra.Command{Use: "plan", Short: "Write the matrix and the classes for this event", Args: cobra.NoArgs, RunE: onRunner(githubPlan)},
-		&cobra.Command{Use: "run JOB", Short: "Run one leg of the matrix", Args: cobra.ExactArgs(1), RunE: onRunner(githubRun)},
-		&cobra.Command{Use: "gate", Short: "Pass only if every job in NEEDS succeeded, or was skipped as planned", Args: cobra.NoArgs, RunE: onRunner(githubGate)},
+func (a *app) githubCommand() *cobra.Command {
+	cmd := Group("github", "The three jobs of the GitHub Actions workflow",
+		&cobra.Command{Use: "plan", Short: "Write the matrix and the classes for this event", Args: cobra.NoArgs, RunE: onRunner(a.githubPlan)},
+		&cobra.Command{Use: "run JOB", Short: "Run one leg of the matrix", Args: cobra.ExactArgs(1), RunE: onRunner(a.githubRun)},
+		&cobra.Command{Use: "gate", Short: "Pass only if every job in NEEDS succeeded, or was skipped as planned", Args: cobra.NoArgs, RunE: onRunner(a.githubGate)},
 	)
 	cmd.Example = "  treemark init --github   # writes the workflow that calls these"
 	return cmd
@@ -36,7 +37,7 @@ func onRunner(job func(ctx context.Context, log io.Writer, args []string) (*engi
 		log := cmd.OutOrStdout()
 		resume := github.StopCommands(log)
 		outcome, err := job(cmd.Context(), log, args)
-		code := explain(err, log)
+		code := exit.Explain(err, log)
 		resume()
 		if err != nil {
 			github.AnnotateError(log, err)
@@ -45,16 +46,16 @@ func onRunner(job func(ctx context.Context, log io.Writer, args []string) (*engi
 			github.Annotate(log, outcome)
 			code = max(code, outcome.ExitCode())
 		}
-		return exitWith(code)
+		return exit.With(code)
 	}
 }
 
-func githubPlan(ctx context.Context, log io.Writer, _ []string) (*engine.Outcome, error) {
-	e, err := engine.Open(ctx, ".")
+func (a *app) githubPlan(ctx context.Context, log io.Writer, _ []string) (*engine.Outcome, error) {
+	e, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	e.Store.ReadOnly = true
+	e = e.ReadOnly()
 	event := github.ReadEvent()
 	plan, err := github.MakePlan(ctx, e, event)
 	if err != nil {
@@ -69,8 +70,8 @@ func githubPlan(ctx context.Context, log io.Writer, _ []string) (*engine.Outcome
 	return nil, errors.Join(github.Append("GITHUB_OUTPUT", outputs), github.Append("GITHUB_STEP_SUMMARY", summary), plan.Enforce(ctx, event, log))
 }
 
-func githubRun(ctx context.Context, log io.Writer, args []string) (*engine.Outcome, error) {
-	e, err := engine.Open(ctx, ".")
+func (a *app) githubRun(ctx context.Context, log io.Writer, args []string) (*engine.Outcome, error) {
+	e, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -82,8 +83,8 @@ func githubRun(ctx context.Context, log io.Writer, args []string) (*engine.Outco
 	return outcome, err
 }
 
-func githubGate(ctx context.Context, log io.Writer, _ []string) (*engine.Outcome, error) {
-	classes, err := jobClasses(ctx)
+func (a *app) githubGate(ctx context.Context, log io.Writer, _ []string) (*engine.Outcome, error) {
+	classes, err := a.jobClasses(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -93,8 +94,8 @@ func githubGate(ctx context.Context, log io.Writer, _ []string) (*engine.Outcome
 }
 
 // jobClasses is empty without a checkout. The gate then explains no skip of a user's job.
-func jobClasses(ctx context.Context) (map[string]string, error) {
-	e, err := engine.Open(ctx, ".")
+func (a *app) jobClasses(ctx context.Context) (map[string]string, error) {
+	e, err := a.open(ctx)
 	if errors.Is(err, git.ErrNoRepository) {
 		return nil, nil
 	} else if err != nil {

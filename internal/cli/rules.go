@@ -9,13 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/treemark/treemark/internal/cli/action"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/engine"
-	"github.com/treemark/treemark/internal/rules"
-	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/plaintext"
+	"github.com/treemark/treemark/internal/policy/conventions"
 )
 
-func rulesCommand() *cobra.Command {
+func (a *app) rulesCommand() *cobra.Command {
 	var (
 		depth        int
 		list, asJSON bool
@@ -31,12 +32,12 @@ func rulesCommand() *cobra.Command {
 	cmd.Flags().IntVar(&depth, "depth", 2, "count directories `N` levels down")
 	cmd.Flags().BoolVar(&list, "list", false, "print each violation too")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.RunE = withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+	cmd.RunE = a.withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
 		if depth < 1 {
 			return errors.New("--depth must be 1 or more")
 		}
 		ctx := cmd.Context()
-		e.Store.ReadOnly = true
+		e = e.ReadOnly()
 		tree, err := e.WorkingTree(ctx)
 		if err != nil {
 			return err
@@ -50,12 +51,12 @@ func rulesCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report, err := rules.Compile(cfg, config.WholeFiles, config.AddedLines).Score(ctx, tree.Objects(), listing, depth)
+		report, err := conventions.Compile(cfg, config.WholeFiles, config.AddedLines).Score(ctx, tree.Objects(), listing, depth)
 		if err != nil {
 			return err
 		}
 		if asJSON {
-			return printJSON(cmd.OutOrStdout(), report)
+			return action.PrintJSON(cmd.OutOrStdout(), report)
 		}
 		out := bufio.NewWriter(cmd.OutOrStdout())
 		if list {
@@ -69,14 +70,14 @@ func rulesCommand() *cobra.Command {
 	return cmd
 }
 
-func printScores(out io.Writer, report *rules.Report) error {
+func printScores(out io.Writer, report *conventions.Report) error {
 	if len(report.Rules) == 0 {
 		fmt.Fprintf(out, "There are no rules. To start, add the line [rules.%s] to %s.\n", config.DebugLeftovers, config.FileName)
 		return nil
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	row := func(t rules.Tally, more string) {
-		fmt.Fprintf(table, "%s\t%.1f%%\t%d of %d\t%d\t%d%s\n", shell.Plain(t.Name), t.Score, t.Clean, t.Files, t.Violations, t.Excused, more)
+	row := func(t conventions.Tally, more string) {
+		fmt.Fprintf(table, "%s\t%.1f%%\t%d of %d\t%d\t%d%s\n", plaintext.QuoteIfUnsafe(t.Name), t.Score, t.Clean, t.Files, t.Violations, t.Excused, more)
 	}
 	const columns = "\tscore\tclean files\tviolations\texcused"
 	fmt.Fprintln(table, "rule"+columns+"\tlevel")
@@ -92,6 +93,6 @@ func printScores(out io.Writer, report *rules.Report) error {
 		row(tally, "")
 	}
 	total := report.Total
-	fmt.Fprintf(table, "\nScore %.1f%%: %s in %d of %s.\n", total.Score, engine.Count(total.Violations, "violation"), total.Files-total.Clean, engine.Count(total.Files, "file"))
+	fmt.Fprintf(table, "\nScore %.1f%%: %s in %d of %s.\n", total.Score, plaintext.Count(total.Violations, "violation"), total.Files-total.Clean, plaintext.Count(total.Files, "file"))
 	return table.Flush()
 }

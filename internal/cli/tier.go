@@ -3,41 +3,20 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/treemark/treemark/internal/commitrules"
-	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/ci/remote"
+	"github.com/treemark/treemark/internal/cli/action"
 	"github.com/treemark/treemark/internal/engine"
-	"github.com/treemark/treemark/internal/remote"
-	"github.com/treemark/treemark/internal/report"
+	"github.com/treemark/treemark/internal/report/exit"
 )
 
-// treeFlags choose the tree to judge.
-type treeFlags struct {
-	staged bool
-	commit string
-}
-
-func (f treeFlags) resolve(ctx context.Context, e *engine.Engine) (*engine.Tree, error) {
-	switch {
-	case f.staged:
-		return e.StagedTree(ctx)
-	case f.commit != "":
-		return e.TreeAt(ctx, f.commit)
-	default:
-		return e.WorkingTree(ctx)
-	}
-}
-
-func tierCommand(tier config.Tier) *cobra.Command {
-	var (
-		which        treeFlags
-		plan, asJSON bool
-		farSide      string
-		req          = engine.Request{Tier: tier, WantProfile: true}
-	)
+func (a *app) tierCommand(tier checks.Tier) *cobra.Command {
+	check := action.Check{Request: engine.Request{Tier: tier}}
+	var farSide string
 	cmd := &cobra.Command{
 		Use:   string(tier),
 		Short: "Run the static checks",
@@ -46,69 +25,46 @@ func tierCommand(tier config.Tier) *cobra.Command {
 		Example: "  treemark " + string(tier) + "\n  treemark " + string(tier) + " --plan\n  treemark " + string(tier) + " --commit HEAD~1 --only vet",
 		Args:    cobra.NoArgs,
 	}
-	if tier == config.CI {
+	if tier == checks.CI {
 		cmd.Short = "Run every check, tests included"
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&which.staged, "staged", false, "judge what is staged")
-	flags.StringVar(&which.commit, "commit", "", "judge the commit `REV`")
-	flags.BoolVar(&req.Force, "force", false, "trust nothing stored, and report any pass that this contradicts")
-	flags.StringSliceVar(&req.Only, "only", nil, "run only the check `NAME`, and what it needs")
-	flags.BoolVar(&plan, "plan", false, "say what would run and why, and run nothing")
-	flags.BoolVar(&asJSON, "json", false, "print the outcome as JSON")
+	flags.BoolVar(&check.Staged, "staged", false, "judge what is staged")
+	flags.StringVar(&check.Commit, "commit", "", "judge the commit `REV`")
+	flags.BoolVar(&check.Request.Force, "force", false, "trust nothing stored, and report any pass that this contradicts")
+	flags.StringSliceVar(&check.Request.Only, "only", nil, "run only the check `NAME`, and what it needs")
+	flags.BoolVar(&check.Plan, "plan", false, "say what would run and why, and run nothing")
+	flags.BoolVar(&check.JSON, "json", false, "print the outcome as JSON")
 	cmd.MarkFlagsMutuallyExclusive("staged", "commit")
-	if tier == config.CI {
+	if tier == checks.CI {
 		flags.StringVar(&farSide, "remote", "", "run on `HOST` over ssh, or in docker:NAME")
 	}
 
-	cmd.RunE = withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
-		if flags.Changed("commit") && which.commit == "" {
+	cmd.RunE = a.withConsole(func(ctx context.Context, console action.Console) error {
+		if flags.Changed("commit") && check.Commit == "" {
 			return errors.New("--commit is empty: give it a revision, such as HEAD")
 		}
-		if plan {
-			req.Mode, e.Store.ReadOnly = engine.PlanOnly, true
-		}
-		lines := cmd.OutOrStdout()
-		if asJSON {
-			lines = io.Discard
-		}
-		printer := report.New(lines, cmd.ErrOrStderr())
-		defer printer.Close()
-		req.Progress = printer
-		tree, err := which.resolve(cmd.Context(), e)
-		if err != nil {
-			return err
-		}
-		defer tree.Close()
-		var outcome *engine.Outcome
 		if flags.Changed("remote") {
-			outcome, err = remote.Run(cmd.Context(), tree, req, farSide)
-		} else {
-			outcome, err = tree.Run(cmd.Context(), req)
+			check.Elsewhere = remote.On(farSide, check.Plan)
 		}
-		if err != nil {
-			return err
-		}
-		if plan {
-			printer.Plan(outcome)
-		} else {
-			printer.Outcome(outcome)
-		}
-		if asJSON {
-			err = printJSON(cmd.OutOrStdout(), outcome)
-		}
-		switch {
-		case err != nil || plan:
-			return err
-		case outcome.Passed && which.commit == "":
-			commitrules.ScanAhead(cmd.Context(), tree)
-		}
-		return exitWith(outcome.ExitCode())
+		return printVerdict(check.Run(ctx, console), console, check.JSON)
 	})
 	return cmd
 }
 
-func serveCommand() *cobra.Command {
+// printVerdict prints the closing lines of a failed run, and leaves only its exit code.
+func printVerdict(err error, console action.Console, asJSON bool) error {
+	failure, ok := errors.AsType[*action.Failure](err)
+	if !ok {
+		return err
+	}
+	if !asJSON {
+		fmt.Fprint(console.Stdout, failure.Verdict)
+	}
+	return exit.Code(failure.Code)
+}
+
+func (a *app) serveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    remote.ServeCommand,
 		Short:  "Be the far side of `ci --remote`",

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/treemark/treemark/internal/glob"
+	"github.com/treemark/treemark/glob"
 )
 
 // Conventions holds the tables for a team's rules on the tree and on commits.
@@ -19,7 +19,7 @@ type Conventions struct {
 	Commit Commit `toml:"commit"`
 }
 
-// A Rule is one [rules.ID] table.
+// A Rule is one [conventions.ID] table.
 type Rule struct {
 	// Paths lists the files that the rule covers. The default is all but vendor, node_modules and testdata.
 	Paths glob.List `toml:"paths"`
@@ -101,39 +101,39 @@ func (c Commit) RefusesSecrets() bool { return c.Secrets == nil || *c.Secrets }
 // RefusesConflictMarkers reports whether added lines are scanned for conflict markers.
 func (c Commit) RefusesConflictMarkers() bool { return c.ConflictMarkers == nil || *c.ConflictMarkers }
 
-func (c Conventions) validate(root place) {
+func (c Conventions) validate(root Place) {
 	for _, id := range slices.Sorted(maps.Keys(c.Rules)) {
-		c.Rules[id].validate(root.at("rules", id), id)
+		c.Rules[id].validate(root.At("rules", id), id)
 	}
-	commit := root.at("commit")
-	commit.at("exclude").globs(c.Commit.Exclude)
-	commit.at("protected").globs(c.Commit.Protected)
+	commit := root.At("commit")
+	commit.At("exclude").Globs(c.Commit.Exclude)
+	commit.At("protected").Globs(c.Commit.Protected)
 	for _, branch := range c.Commit.Protected {
 		if strings.HasPrefix(branch, "refs/") || strings.ContainsAny(branch, " !") {
-			commit.at("protected").fail(fmt.Sprintf(`%q would match no branch: write each name as in ["main", "release/*"]`, branch))
+			commit.At("protected").Fail(fmt.Sprintf(`%q would match no branch: write each name as in ["main", "release/*"]`, branch))
 		}
 	}
 	if c.Commit.Changelog != "" {
-		commit.at("changelog").inTree(c.Commit.Changelog)
+		commit.At("changelog").InTree(c.Commit.Changelog)
 	}
 }
 
-func (r Rule) validate(p place, id string) {
-	p.name(id)
-	p.at("paths").globs(r.Paths)
+func (r Rule) validate(p Place, id string) {
+	p.Name(id)
+	p.At("paths").Globs(r.Paths)
 	if r.Paths != nil && len(r.Paths) == 0 {
-		p.at("paths").fail("an empty list covers no file: name some, or remove the key")
+		p.At("paths").Fail("an empty list covers no file: name some, or remove the key")
 	}
 	if r.Level != "" {
-		p.at("level").oneOf(string(r.Level), string(Block), string(Warn))
+		p.At("level").OneOf(string(r.Level), string(Block), string(Warn))
 	}
-	if parsed := p.at("forbid").pattern(r.Forbid); parsed != nil && needsNewline(parsed) {
-		p.at("forbid").fail("it is matched against one line at a time, so it cannot hold a line break: use ^ and $")
+	if parsed := p.At("forbid").pattern(r.Forbid); parsed != nil && needsNewline(parsed) {
+		p.At("forbid").Fail("it is matched against one line at a time, so it cannot hold a line break: use ^ and $")
 	}
-	p.at("require").pattern(r.Require)
-	p.at("forbid_call").goNames(r.ForbidCall)
-	p.at("forbid_import").goNames(r.ForbidImport)
-	p.at("forbid_discard").goNames(r.ForbidDiscard)
+	p.At("require").pattern(r.Require)
+	p.At("forbid_call").goNames(r.ForbidCall)
+	p.At("forbid_import").goNames(r.ForbidImport)
+	p.At("forbid_discard").goNames(r.ForbidDiscard)
 
 	kinds := 0
 	for _, size := range []int{len(r.Forbid), len(r.Require), len(r.ForbidCall) + len(r.ForbidImport) + len(r.ForbidDiscard)} {
@@ -141,18 +141,18 @@ func (r Rule) validate(p place, id string) {
 	}
 	switch {
 	case kinds > 1:
-		p.fail("a rule has one of forbid, require, or the keys for Go: split it into several rules")
+		p.Fail("a rule has one of forbid, require, or the keys for Go: split it into several rules")
 	case kinds == 0 && id != DebugLeftovers && id != TodoOwner:
-		p.fail("add forbid, require, forbid_call, forbid_import or forbid_discard, or name a ready-made rule: " + DebugLeftovers + ", " + TodoOwner)
+		p.Fail("add forbid, require, forbid_call, forbid_import or forbid_discard, or name a ready-made rule: " + DebugLeftovers + ", " + TodoOwner)
 	}
 }
 
-func (p place) pattern(expression string) *syntax.Regexp {
+func (p Place) pattern(expression string) *syntax.Regexp {
 	parsed, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
-		p.fail(strings.TrimPrefix(err.Error(), "error parsing regexp: ") + ": write a regular expression in Go's syntax, with a backslash before a literal ( [ * + or ?")
+		p.Fail(strings.TrimPrefix(err.Error(), "error parsing regexp: ") + ": write a regular expression in Go's syntax, with a backslash before a literal ( [ * + or ?")
 	} else if strings.Contains(expression, "\b") {
-		p.fail(`in "double quotes", \b is a backspace: put the pattern in 'single quotes'`)
+		p.Fail(`in "double quotes", \b is a backspace: put the pattern in 'single quotes'`)
 	}
 	return parsed
 }
@@ -161,11 +161,11 @@ func needsNewline(pattern *syntax.Regexp) bool {
 	return pattern.Op == syntax.OpLiteral && slices.Contains(pattern.Rune, '\n') || slices.ContainsFunc(pattern.Sub, needsNewline)
 }
 
-func (p place) goNames(names []string) {
-	p.globs(names)
+func (p Place) goNames(names []string) {
+	p.Globs(names)
 	for _, name := range names {
 		if strings.ContainsAny(name, `()"!, `) {
-			p.fail(fmt.Sprintf(`%q would match nothing: write a bare name, such as "panic", "os.Exit" or "io/ioutil"`, name))
+			p.Fail(fmt.Sprintf(`%q would match nothing: write a bare name, such as "panic", "os.Exit" or "io/ioutil"`, name))
 		}
 	}
 }

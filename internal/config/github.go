@@ -19,7 +19,7 @@ type GitHub struct {
 	Jobs map[string]string `toml:"jobs"`
 }
 
-func (g GitHub) validate(p place) {
+func (g GitHub) validate(p Place) {
 	// These values reach the workflow's outputs and expressions.
 	unsafe := func(r rune) bool {
 		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-", r)
@@ -27,14 +27,14 @@ func (g GitHub) validate(p place) {
 	for key, values := range map[string][]string{"os": g.OS, "go": g.Go} {
 		for i, value := range values {
 			if value == "" || value[0] == '-' || strings.ContainsFunc(value, unsafe) || slices.Contains(values[:i], value) {
-				p.at(key).fail(fmt.Sprintf("%q must appear once, and hold only letters, digits and . _ -", value))
+				p.At(key).Fail(fmt.Sprintf("%q must appear once, and hold only letters, digits and . _ -", value))
 			}
 		}
 	}
 	for job, class := range g.Jobs {
-		p.at("jobs", job).oneOf(strings.TrimPrefix(class, "!"), p.config.Classes.Names()...)
+		p.At("jobs", job).OneOf(strings.TrimPrefix(class, "!"), p.config.Classes.Names()...)
 	}
 	if g.Shards != nil && (*g.Shards < 1 || *g.Shards > 100_000) {
-		p.at("shards").fail("write how many jobs share the tests, from 1 to 256")
+		p.At("shards").Fail("write how many jobs share the tests, from 1 to 256")
 	}
 }

@@ -3,16 +3,17 @@ package config
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"reflect"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/classify"
-	"github.com/treemark/treemark/internal/glob"
+	"github.com/treemark/treemark/glob"
 )
 
 // maxSize is far above any real configuration.
@@ -20,7 +21,7 @@ const maxSize = 1 << 20
 
 // Parse reads the text of a treemark.toml. Empty text gives the defaults.
 // A fault is returned as an [*Error].
-func Parse(text string) (*Config, error) {
+func Parse(text string, catalogue Catalogue) (*Config, error) {
 	if len(text) > maxSize {
 		return nil, &Error{1, "the file is larger than 1 MiB: move long commands into scripts"}
 	}
@@ -28,11 +29,11 @@ func Parse(text string) (*Config, error) {
 		return nil, &Error{1, "the file is not UTF-8 text: save it as UTF-8"}
 	}
 	c := &Config{source: strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")}
-	if c.source != "" {
-		if err := toml.NewDecoder(strings.NewReader(c.source)).DisallowUnknownFields().Decode(c); err != nil {
-			return nil, describe(err, c.source)
-		}
+	var err error
+	if c.hasLayerTables, err = decode(c.source, c, isLayerTable); err != nil {
+		return nil, err
 	}
+	c.builtIns = catalogue(c)
 	c.fillDefaults()
 	if err := c.validate(); err != nil {
 		return nil, err
@@ -49,16 +50,16 @@ func (c *Config) fillDefaults() {
 		c.Classes[classify.Docs] = docs
 	}
 	if c.Checks == nil {
-		c.Checks = map[string]Check{}
+		c.Checks = map[string]checks.Settings{}
 	}
-	for _, b := range builtIns() {
-		if check, named := c.Checks[b.name]; named || !b.optional {
-			check.Tier = cmp.Or(check.Tier, b.tier)
-			c.Checks[b.name] = check
+	for _, builtIn := range c.builtIns {
+		if check, named := c.Checks[builtIn.Name]; named || !builtIn.Optional {
+			check.Tier = cmp.Or(check.Tier, builtIn.Tier)
+			c.Checks[builtIn.Name] = check
 		}
 	}
 	for name, check := range c.Checks {
-		check.Tier = cmp.Or(check.Tier, Verify)
+		check.Tier = cmp.Or(check.Tier, checks.Verify)
 		if check.Dir != "" {
 			check.Dir = glob.Clean(check.Dir)
 		}
@@ -68,80 +69,6 @@ func (c *Config) fillDefaults() {
 		c.Modules[i] = glob.Clean(dir)
 	}
 	c.Hooks.PrePush = cmp.Or(c.Hooks.PrePush, PrePushRun)
-}
-
-// describe puts the decoder's error in the user's terms.
-func describe(err error, source string) error {
-	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := strict.Errors[0].Position()
-		key := strict.Errors[0].Key()
-		message := fmt.Sprintf("unknown key %q", strings.Join(key, "."))
-		if _, known := follow(key); len(known) > 0 {
-			message += ": use one of " + strings.Join(known, ", ")
-		}
-		return &Error{line, message}
-	}
-	fault, ok := errors.AsType[*toml.DecodeError](err)
-	if !ok {
-		return &Error{1, strings.TrimPrefix(err.Error(), "toml: ")}
-	}
-	line, _ := fault.Position()
-	message := strings.TrimPrefix(fault.Error(), "toml: ")
-	if want, _ := follow(fault.Key()); want != nil && len(fault.Key()) > 0 && strings.HasPrefix(message, "cannot ") {
-		message = fmt.Sprintf("%s must be %s", strings.Join(fault.Key(), "."), typeName(want))
-	}
-	if lines := strings.Split(source, "\n"); line <= len(lines) && strings.ContainsAny(lines[line-1], "\u00a0“”‘’") {
-		message += " (the line holds a no-break space or curly quotes, as pasted text often does: type plain ones)"
-	}
-	return &Error{line, message}
-}
-
-// follow walks a key through Config. It returns the type at its end, or else
-// the keys that are known where it goes astray.
-func follow(key []string) (at reflect.Type, known []string) {
-	at = reflect.TypeFor[Config]()
-	for _, part := range key {
-		for at.Kind() == reflect.Pointer || at.Kind() == reflect.Slice {
-			at = at.Elem()
-		}
-		if at.Kind() == reflect.Map {
-			at = at.Elem()
-			continue
-		}
-		if at.Kind() != reflect.Struct {
-			return nil, nil
-		}
-		var next reflect.Type
-		known = nil
-		for _, field := range reflect.VisibleFields(at) {
-			if name := field.Tag.Get("toml"); name == part {
-				next = field.Type
-			} else if name != "" {
-				known = append(known, name)
-			}
-		}
-		if at = next; at == nil {
-			return nil, known
-		}
-	}
-	return at, nil
-}
-
-func typeName(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Pointer:
-		return typeName(t.Elem())
-	case reflect.Slice:
-		return "a list in [brackets], each item " + typeName(t.Elem())
-	case reflect.String:
-		return `a "quoted" string`
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Struct, reflect.Map:
-		return "a table"
-	default:
-		return "a number"
-	}
 }
 
 // ErrorAt returns a fault located at a key, such as {"checks", "e2e", "dir"},
@@ -171,4 +98,14 @@ func (c *Config) ErrorAt(key []string, message string) *Error {
 		}
 	}
 	return &Error{line, strings.Join(key, ".") + ": " + message}
+}
+
+// OnDisk reads the configuration as it is saved in the working tree at root,
+// without running git. With no file it returns the defaults.
+func OnDisk(root string, catalogue Catalogue) (*Config, error) {
+	text, err := os.ReadFile(filepath.Join(root, FileName))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return Parse(string(text), catalogue)
 }

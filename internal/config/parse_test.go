@@ -8,6 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/builtin"
 	"github.com/treemark/treemark/internal/config"
 )
 
@@ -41,20 +43,20 @@ timeout = "10m"
 `
 
 func TestParse(t *testing.T) {
-	clean, err := config.Parse(full)
+	clean, err := config.Parse(full, builtin.All)
 	if err != nil {
 		t.Fatal(err)
 	}
 	got := [][]string{clean.CheckNames(), clean.Modules, clean.Classes["docs"].Include, {clean.Checks["e2e"].Dir, string(clean.Checks["test"].Tier)}}
-	want := [][]string{{"fmt", "vet", "test", "e2e"}, {".", "tools"}, {"docs/**", "**/*.md", "LICENSE*"}, {"web", "ci"}}
+	want := [][]string{{"fmt", "vet", "rules", "test", "e2e"}, {".", "tools"}, {"docs/**", "**/*.md", "LICENSE*"}, {"web", "ci"}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	saved, err := config.Parse("\uFEFF" + strings.ReplaceAll(full, "\n", "\r\n"))
+	saved, err := config.Parse("\uFEFF"+strings.ReplaceAll(full, "\n", "\r\n"), builtin.All)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff([]map[string]config.Check{clean.Checks}, []map[string]config.Check{saved.Checks}, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff([]map[string]checks.Settings{clean.Checks}, []map[string]checks.Settings{saved.Checks}, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("a BOM and CRLF changed the checks:\n%s", diff)
 	}
 }
@@ -95,7 +97,7 @@ func TestFaults(t *testing.T) {
 		strings.Repeat("#", 1<<20) + "#": "larger than 1 MiB",
 		a + "needs = ['b']\n[checks.b]\nrun = 'true'\nneeds = ['a']": ":6: checks.b.needs: circular needs (a → b → a)",
 	} {
-		_, err := config.Parse(text)
+		_, err := config.Parse(text, builtin.All)
 		if _, located := errors.AsType[*config.Error](err); !located || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q: got %v, want %q", text, err, want)
 		}
@@ -105,7 +107,7 @@ func TestFaults(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(full)
 	f.Fuzz(func(t *testing.T, text string) {
-		_, err := config.Parse(text)
+		_, err := config.Parse(text, builtin.All)
 		if fault, located := errors.AsType[*config.Error](err); err != nil && (!located || fault.Line < 1) {
 			t.Errorf("the fault %v has no line", err)
 		}

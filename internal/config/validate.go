@@ -3,176 +3,103 @@ package config
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-	"unicode"
 
+	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/classify"
-	"github.com/treemark/treemark/internal/glob"
-	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/glob"
 )
 
-// A place is a key of the configuration, at which faults can be reported.
-// Only the first fault is kept.
-type place struct {
-	config *Config
-	key    []string
-	first  **Error
-}
-
-func (p place) at(key ...string) place {
-	p.key = slices.Concat(p.key, key)
-	return p
-}
-
-func (p place) fail(message string) {
-	if *p.first == nil {
-		*p.first = p.config.ErrorAt(p.key, message)
-	}
-}
-
-func (p place) globs(patterns []string) {
-	for _, pattern := range patterns {
-		if problem := glob.Problem(pattern); problem != "" {
-			p.fail(fmt.Sprintf("bad glob %q: %s", pattern, problem))
-		}
-	}
-}
-
-func (p place) oneOf(value string, allowed ...string) {
-	if !slices.Contains(allowed, value) {
-		p.fail(fmt.Sprintf("%q is unknown: use one of %s", value, strings.Join(allowed, ", ")))
-	}
-}
-
-func (p place) inTree(path string) {
-	if !filepath.IsLocal(path) || strings.Contains(path, `\`) {
-		p.fail(fmt.Sprintf("%q must be a path inside the repository, from its root, with forward slashes", path))
-	}
-}
-
-// name requires a name that is safe as a word in a command or a workflow.
-func (p place) name(name string) {
-	unsafe := func(r rune) bool {
-		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune("-_.:", r)
-	}
-	if name == "" || name[0] == '-' || strings.ContainsFunc(name, unsafe) {
-		p.fail("a name holds only letters, digits and - _ . :, and does not start with a dash")
-	}
-}
-
-func (p place) duration(value string) {
-	if limit, err := time.ParseDuration(value); value != "" && (err != nil || limit <= 0) {
-		p.fail(fmt.Sprintf(`%q is not a duration: write one such as "90s" or "10m"`, value))
-	}
-}
-
-func (p place) command(line string) {
-	if line == "" {
-		return
-	}
-	if _, err := shell.Parse(line); err != nil {
-		p.fail("not a line for sh: " + err.Error())
-	}
-}
-
 func (c *Config) validate() error {
-	var first *Error
-	root := place{config: c, first: &first}
+	root := c.Root()
 	for _, dir := range c.Modules {
-		root.at("modules").inTree(dir)
+		root.At("modules").InTree(dir)
 	}
-	root.at("carry").globs(c.Carry)
+	root.At("carry").Globs(c.Carry)
 	for _, pattern := range c.Carry {
 		if clean := glob.Clean(pattern); clean == "." || clean[0] == '!' || strings.HasPrefix(clean+"/", ".git/") {
-			root.at("carry").fail(fmt.Sprintf("%q cannot be carried: name the ignored files or directories that checks need", pattern))
+			root.At("carry").Fail(fmt.Sprintf("%q cannot be carried: name the ignored files or directories that checks need", pattern))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Classes)) {
-		validateClass(root.at("classes", name), name, c.Classes[name])
+		validateClass(root.At("classes", name), name, c.Classes[name])
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Checks)) {
-		c.Checks[name].validate(root.at("checks", name), name)
+		validateCheck(root.At("checks", name), name, c.Checks[name])
 	}
 	c.validateNeeds(root)
-	root.at("hooks", "pre_push").oneOf(c.Hooks.PrePush, PrePushRun, PrePushRequire)
-	c.GitHub.validate(root.at("github"))
+	root.At("hooks", "pre_push").OneOf(c.Hooks.PrePush, PrePushRun, PrePushRequire)
+	c.GitHub.validate(root.At("github"))
 	c.Conventions.validate(root)
-	c.Agents.validate(root)
-	if first != nil {
-		return first
-	}
-	return nil
+	return root.Err()
 }
 
-func validateClass(p place, name string, class classify.Class) {
-	p.name(name)
+func validateClass(p Place, name string, class classify.Class) {
+	p.Name(name)
 	switch {
 	case name == classify.Code:
-		p.fail("code is all that docs does not claim: add the paths to exclude under [classes.docs]")
+		p.Fail("code is all that docs does not claim: add the paths to exclude under [classes.docs]")
 	case strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" || strings.IndexAny(name, "0123456789-") == 0:
-		p.fail("a class is also an output of the workflow, so its name holds only a-z, digits, - and _, and starts with a letter")
+		p.Fail("a class is also an output of the workflow, so its name holds only a-z, digits, - and _, and starts with a letter")
 	case name == "matrix", name == "run":
-		p.fail("the workflow's plan has an output of that name: choose another")
+		p.Fail("the workflow's plan has an output of that name: choose another")
 	case class.Include == nil:
-		p.fail("a class needs an include list")
+		p.Fail("a class needs an include list")
 	}
-	p.at("include").globs(class.Include)
-	p.at("exclude").globs(class.Exclude)
+	p.At("include").Globs(class.Include)
+	p.At("exclude").Globs(class.Exclude)
 }
 
-func (c Check) validate(p place, name string) {
-	p.name(name)
-	p.at("tier").oneOf(string(c.Tier), string(Verify), string(CI))
+func validateCheck(p Place, name string, c checks.Settings) {
+	p.Name(name)
+	p.At("tier").OneOf(string(c.Tier), string(checks.Verify), string(checks.CI))
 	for _, class := range c.When {
-		p.at("when").oneOf(class, p.config.Classes.Names()...)
+		p.At("when").Class(class)
 	}
-	p.at("inputs").globs(c.Inputs)
-	p.at("outputs").globs(c.Outputs)
-	p.at("files").globs(c.Files)
-	p.at("timeout").duration(c.Timeout)
-	p.at("run").command(c.Run)
-	p.at("fix").command(c.Fix)
+	p.At("inputs").Globs(c.Inputs)
+	p.At("outputs").Globs(c.Outputs)
+	p.At("files").Globs(c.Files)
+	p.At("timeout").Duration(c.Timeout)
+	p.At("run").Command(c.Run)
+	p.At("fix").Command(c.Fix)
 	if c.Dir != "" {
-		p.at("dir").inTree(c.Dir)
+		p.At("dir").InTree(c.Dir)
 	}
 	for key, variables := range map[string][]string{"env": c.Env, "set_env": slices.Collect(maps.Keys(c.SetEnv))} {
 		if i := slices.IndexFunc(variables, func(v string) bool { return v == "" || strings.ContainsAny(v, "=$* \x00") }); i >= 0 {
-			p.at(key).fail(fmt.Sprintf("%q is not the name of a variable: list names under env, and give values under set_env", variables[i]))
+			p.At(key).Fail(fmt.Sprintf("%q is not the name of a variable: list names under env, and give values under set_env", variables[i]))
 		}
 	}
 	for _, dirs := range slices.Sorted(maps.Keys(c.Packages)) {
-		p.at("packages", dirs).globs(append([]string{dirs}, c.Packages[dirs].Inputs...))
+		p.At("packages", dirs).Globs(append([]string{dirs}, c.Packages[dirs].Inputs...))
 		if c.Packages[dirs].Inputs == nil {
-			p.at("packages", dirs).fail("list what these tests read under inputs, or write inputs = [] for nothing")
+			p.At("packages", dirs).Fail("list what these tests read under inputs, or write inputs = [] for nothing")
 		}
 	}
 	if c.Coverage != nil {
-		c.Coverage.validate(p.at("coverage"))
+		validateCoverage(p.At("coverage"), *c.Coverage)
 	}
-	c.validateKeys(p, name)
+	validateKeys(p, name, c)
 }
 
-func (c Coverage) validate(p place) {
+func validateCoverage(p Place, c checks.Coverage) {
 	if !(c.Threshold >= 0 && c.Threshold <= 100) {
-		p.at("threshold").fail("write a percentage from 0 to 100")
+		p.At("threshold").Fail("write a percentage from 0 to 100")
 	}
 	if c.Profile != "" {
-		p.at("profile").inTree(c.Profile)
+		p.At("profile").InTree(c.Profile)
 	}
 }
 
 // validateKeys refuses a key that this kind of check would silently ignore.
-func (c Check) validateKeys(p place, name string) {
+func validateKeys(p Place, name string, c checks.Settings) {
 	kind, accepted := "a custom check", []string{"fix", "dir", "files"}
 	if c.Run == "" {
-		i := slices.IndexFunc(builtIns(), func(b builtIn) bool { return b.name == name })
-		if i >= 0 {
-			kind, accepted = "the built-in "+name, builtIns()[i].keys
+		if builtIn, ok := p.config.builtIn(name); ok {
+			kind, accepted = "the built-in "+name, builtIn.Keys
 		} else if c.On() {
-			p.fail(`a custom check needs a command: add run = "…"`)
+			p.Fail(`a custom check needs a command: add run = "…"`)
 		}
 	}
 	given := map[string]bool{
@@ -181,12 +108,12 @@ func (c Check) validateKeys(p place, name string) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if given[key] && !slices.Contains(accepted, key) {
-			p.at(key).fail(kind + " has no use for this key: remove it")
+			p.At(key).Fail(kind + " has no use for this key: remove it")
 		}
 	}
 }
 
-func (c *Config) validateNeeds(root place) {
+func (c *Config) validateNeeds(root Place) {
 	enabled := c.CheckNames()
 	done := map[string]bool{}
 	var visit func(path []string)
@@ -195,15 +122,15 @@ func (c *Config) validateNeeds(root place) {
 		if done[name] {
 			return
 		}
-		p := root.at("checks", name, "needs")
+		p := root.At("checks", name, "needs")
 		for _, need := range c.Checks[name].Needs {
 			switch {
 			case !slices.Contains(enabled, need):
-				p.fail(fmt.Sprintf("%q is unknown or disabled: use one of %s", need, strings.Join(enabled, ", ")))
+				p.Fail(fmt.Sprintf("%q is unknown or disabled: use one of %s", need, strings.Join(enabled, ", ")))
 			case slices.Contains(path, need):
-				p.fail(fmt.Sprintf("circular needs (%s → %s): remove one", strings.Join(path[slices.Index(path, need):], " → "), need))
+				p.Fail(fmt.Sprintf("circular needs (%s → %s): remove one", strings.Join(path[slices.Index(path, need):], " → "), need))
 			case !c.Checks[name].Tier.Includes(c.Checks[need].Tier):
-				p.fail(fmt.Sprintf(`%q runs only in ci: set tier = "ci" here too`, need))
+				p.Fail(fmt.Sprintf(`%q runs only in ci: set tier = "ci" here too`, need))
 			default:
 				visit(append(path, need))
 			}

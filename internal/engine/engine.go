@@ -1,32 +1,42 @@
 // Package engine plans, runs and records checks. The commands, the Mage
 // targets, the hooks and the workflow all call it, and it prints nothing.
 //
-//	tree id → marker? → plan → run in a snapshot → record → outcome
+//	tree → select → plan → execute → record → summarise
+//
+// Selecting finds the checks and their markers. Planning reads the stored passes
+// and gives a plan, which never changes. Executing runs what the plan says in a
+// snapshot, and never sees the store. Recording is the only writer of passes and
+// markers. The outcome is derived from the plan and the results.
 package engine
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/afero"
 
+	"github.com/treemark/treemark/internal/cache"
 	"github.com/treemark/treemark/internal/git"
-	"github.com/treemark/treemark/internal/host"
-	"github.com/treemark/treemark/internal/snapshot"
+	"github.com/treemark/treemark/internal/machine"
+	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
 )
 
-// An Engine works on one repository, as seen from one directory.
+// An Engine works on one repository, as seen from one directory. It holds
+// nothing that could go stale, so a process may keep one for as long as it likes.
 type Engine struct {
 	Repo  *git.Repo
-	Store *marker.Store
-	Host  *host.Host
+	Cache *cache.Cache
 	// Dir is where the user stands. Reported paths are relative to it.
 	Dir string
+	// InCI means that markers are neither read nor written.
+	InCI bool
+	// ValidateConfig, if set, judges the tables that the core leaves to others.
+	ValidateConfig func(text string) error
+
+	machine *machine.Machine
 }
 
 // Open returns the engine for the repository that dir is in.
@@ -35,34 +45,40 @@ func Open(ctx context.Context, dir string) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if dir, err = filepath.Abs(dir); err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
+	dir, err = filepath.Abs(dir)
+	if err != nil {
+		return nil, err
 	}
-	store := marker.NewStore(afero.NewOsFs(), StateDir(repo))
-	return &Engine{Repo: repo, Store: store, Host: host.New(repo, store), Dir: dir}, err
+	e := &Engine{Repo: repo, Dir: sys.RealPath(dir), InCI: os.Getenv("CI") != ""}
+	return e.WithCache(cache.New(afero.NewOsFs(), repo.StateDir())), nil
 }
 
-// StateDir is where Treemark keeps all that the worktrees of a repository share.
-func StateDir(repo *git.Repo) string { return filepath.Join(repo.CommonDir, "treemark") }
-
-// InCI reports whether this is a CI run, where markers are neither read nor written.
-func InCI() bool { return os.Getenv("CI") != "" }
-
-// prune frees what has long been unused. It mostly finds that it is too soon.
-func (e *Engine) prune() {
-	if e.Store.Prune() {
-		snapshot.Prune()
-		sys.PruneTemp()
-	}
+// WithCache returns a copy of the engine that uses another cache.
+func (e *Engine) WithCache(c *cache.Cache) *Engine {
+	other := *e
+	other.Cache = c
+	other.machine = machine.New(e.Repo, c)
+	return &other
 }
 
-// Clean removes the repository's markers, results and snapshots.
-func (e *Engine) Clean() error {
-	busy, err := snapshot.Clear(e.Repo)
-	if busy > 0 {
-		err = errors.Join(err, fmt.Errorf("%d of the snapshots are in use: run `treemark clean` again when the checks have ended", busy))
+// ReadOnly returns a copy of the engine that stores nothing.
+func (e *Engine) ReadOnly() *Engine { return e.WithCache(e.Cache.ReadOnly()) }
+
+// Machine returns the machine as it is now. Each run takes its own.
+func (e *Engine) Machine() *machine.Machine { return e.machine.Fresh() }
+
+// Markers returns the store of markers, which in CI is empty and stays so.
+func (e *Engine) Markers() marker.Store {
+	if e.InCI {
+		return marker.Store{}
 	}
-	snapshot.Prune()
-	sys.PruneTemp()
-	return errors.Join(e.Store.Clear(), err)
+	return marker.NewStore(e.Cache)
+}
+
+// FromUser writes a path from the root as seen from where the user stands.
+func (e *Engine) FromUser(file string) string {
+	if rel, err := filepath.Rel(e.Dir, filepath.Join(e.Repo.Root, file)); err == nil {
+		file = rel
+	}
+	return plaintext.QuoteIfUnsafe(file)
 }

@@ -1,33 +1,29 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/treemark/treemark/checks"
-	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/engine/store"
+	"github.com/treemark/treemark/internal/machine"
+	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/marker"
 )
 
-// failedMark starts a unit's entry in the history if its last run failed. The
-// key of its last pass follows.
-const failedMark = "!"
-
-// historyKey is one entry for all the files of a per-file check.
-func historyKey(j *job, u *unit) string {
-	if j.work.PerFile {
-		return j.Name
-	}
-	return j.Name + " " + u.Name
-}
-
-// An explainer says why the units of one check have no pass, by comparing
-// their manifests with those of their last passes.
+// An explainer says why units have no pass, by comparing their manifests with
+// those of their last passes.
 type explainer struct {
-	*run
-	job *job
+	store *store.Store
+	facts *treeFacts
 	// differences is by pair of keys. Many units miss for one reason.
 	differences map[[2]string]difference
+	// filesReason is the reason of every file of the check, once it is known.
+	filesReason string
+}
+
+func newExplainer(stored *store.Store, facts *treeFacts) *explainer {
+	return &explainer{store: stored, facts: facts, differences: map[[2]string]difference{}}
 }
 
 // A difference is the first thing that differs between two manifests.
@@ -37,19 +33,18 @@ type difference struct {
 	through []string
 }
 
-func (e *explainer) miss(u *unit, lastKey string) string {
-	if e.job.work.PerFile {
-		shared := u.Inputs[0]
-		if now, _ := e.source.Part(shared); lastKey != "" && lastKey != shared.Value {
-			if d := e.compare(lastKey, shared.Value, now); d.what != "" {
-				return d.what
-			}
-		}
-		return "this content has not passed"
+// fileMiss explains a file's miss by what all the check's files share.
+func (e *explainer) fileMiss(last store.Last, shared marker.Manifest) string {
+	if e.filesReason == "" {
+		e.filesReason = cmp.Or(e.compare(last.PassedKey, shared.Key(), shared).what, "this content has not passed")
 	}
-	d := e.compare(lastKey, u.key, u.Inputs)
+	return e.filesReason
+}
+
+func (e *explainer) miss(u unit) string {
+	d := e.compare(u.last.PassedKey, u.key, u.Inputs)
 	switch n := len(d.through); {
-	case u.failedBefore && d.what == "":
+	case u.last.Failed && d.what == "":
 		return "it failed last time"
 	case d.what == "":
 		return "no earlier pass"
@@ -58,43 +53,39 @@ func (e *explainer) miss(u *unit, lastKey string) string {
 	case n == 1:
 		d.what += ", which it imports"
 	}
-	if u.failedBefore {
+	if u.last.Failed {
 		return "it failed last time; since it passed, " + d.what
 	}
 	return d.what
 }
 
 func (e *explainer) compare(oldKey, newKey string, now marker.Manifest) difference {
-	d, known := e.differences[[2]string{oldKey, newKey}]
-	if known {
+	pair := [2]string{oldKey, newKey}
+	d, known := e.differences[pair]
+	if known || oldKey == "" {
 		return d
 	}
-	if then, ok := e.Store.Manifest(oldKey); ok {
+	if then, ok := e.store.Manifest(oldKey); ok {
 		d = e.firstDifference(then, now)
 	}
-	if e.differences == nil {
-		e.differences = map[[2]string]difference{}
-	}
-	e.differences[[2]string{oldKey, newKey}] = d
+	e.differences[pair] = d
 	return d
 }
 
 func (e *explainer) firstDifference(then, now marker.Manifest) difference {
-	before := map[marker.Fact]string{}
+	before := map[marker.Ref]string{}
 	for _, fact := range then {
-		before[marker.Fact{Kind: fact.Kind, Name: fact.Name}] = fact.Value
+		before[fact.Ref()] = fact.Value
 	}
 	for _, fact := range now {
-		old := marker.Fact{Kind: fact.Kind, Name: fact.Name}
-		value, existed := before[old]
-		delete(before, old)
-		if existed && value == fact.Value || !existed && slices.Contains(then, fact) {
+		value, existed := before[fact.Ref()]
+		if existed && value == fact.Value || slices.Contains(then, fact) {
 			continue
 		}
-		if old.Value = value; !existed {
-			old.Value = checks.Absent
+		if !existed {
+			value = marker.Absent
 		}
-		if below, ok := e.source.Part(fact); ok && existed {
+		if below, ok := e.facts.behind(fact); ok && existed {
 			if d := e.compare(value, fact.Value, below); d.what != "" {
 				if fact.Kind == marker.Import {
 					d.through = append([]string{fact.Name}, d.through...)
@@ -102,13 +93,11 @@ func (e *explainer) firstDifference(then, now marker.Manifest) difference {
 				return d
 			}
 		}
-		if !slices.Contains(then, fact) {
-			return difference{what: describe(old, fact)}
-		}
+		return difference{what: describe(marker.Fact{Kind: fact.Kind, Name: fact.Name, Value: value}, fact)}
 	}
 	for _, fact := range then {
 		if !slices.Contains(now, fact) {
-			return difference{what: describe(fact, marker.Fact{Value: checks.Absent})}
+			return difference{what: describe(fact, marker.Fact{Value: marker.Absent})}
 		}
 	}
 	return difference{}
@@ -116,45 +105,28 @@ func (e *explainer) firstDifference(then, now marker.Manifest) difference {
 
 // describe puts the change of one fact into words.
 func describe(then, now marker.Fact) string {
-	name, verb := shell.Plain(then.Name), " changed"
-	if then.Value == checks.Absent {
-		verb = " was added"
-	} else if now.Value == checks.Absent {
-		verb = " was removed"
+	verb := "changed"
+	if then.Value == marker.Absent {
+		verb = "was added"
+	} else if now.Value == marker.Absent {
+		verb = "was removed"
 	}
-	switch then.Kind {
-	case marker.Tree:
+	name := plaintext.QuoteIfUnsafe(then.Name)
+	switch {
+	case !then.Kind.OfTree():
+		return machine.Describe(then, now, verb)
+	case then.Kind == marker.Tree:
 		return "the tree changed"
-	case marker.Platform:
-		return "the platform changed"
-	case marker.Rules:
-		return "Treemark's rules changed"
-	case marker.Go:
-		old, _, _ := strings.Cut(then.Value, "/")
-		if version, _, _ := strings.Cut(now.Value, "/"); verb == " changed" && version != old {
-			return "Go changed from " + old + " to " + version
-		}
-		return "Go's settings or the module's go line changed"
-	case marker.Tool:
-		return "the program " + name + verb
-	case marker.Env:
-		return "the variable " + name + verb
-	case marker.Carry:
-		return "the carried " + name + verb
-	case marker.Submodule:
-		return "a submodule was cloned or removed"
-	case marker.Module, marker.Outside:
-		return "the module " + name + verb
-	case marker.Import:
-		return "the import " + name + verb
-	case marker.Need:
+	case then.Kind == marker.Need:
 		return "the inputs of " + name + ", which it needs, changed"
-	}
-	if strings.HasPrefix(then.Value, "directory:") && strings.HasPrefix(now.Value, "directory:") {
-		return "the list of files in " + name + verb
-	}
-	if name == "" {
+	case then.Kind == marker.Module:
+		name = "the module " + name
+	case then.Kind == marker.Import:
+		name = "the import " + name
+	case then.IsListing() && now.IsListing():
+		name = "the list of files in " + name
+	case name == "":
 		name = "the check's setup"
 	}
-	return name + verb
+	return name + " " + verb
 }

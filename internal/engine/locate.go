@@ -9,9 +9,8 @@ import (
 	"sync"
 
 	"github.com/treemark/treemark/checks"
-	"github.com/treemark/treemark/internal/git"
-	"github.com/treemark/treemark/internal/shell"
-	"github.com/treemark/treemark/internal/sys"
+	"github.com/treemark/treemark/filetree"
+	"github.com/treemark/treemark/internal/plaintext"
 )
 
 var (
@@ -27,59 +26,51 @@ var (
 
 // locate turns a tool's output into the user's: its paths lead from where the
 // user stands, and nothing in it can drive the terminal.
-func (r *run) locate(failure checks.Failure) Failure {
+func (x *jobExec) locate(failure checks.Failure) Failure {
 	located := Failure{Remedy: failure.Remedy}
-	var excerpt sys.Excerpt
+	var excerpt plaintext.Excerpt
 	excerpt.Add(failure.Output)
-	text := shell.Inert(escapes().ReplaceAllString(excerpt.String(), ""))
+	text := plaintext.StripControl(escapes().ReplaceAllString(excerpt.String(), ""))
 
 	var output strings.Builder
 	for line := range strings.SplitSeq(strings.Trim(text, "\n"), "\n") {
-		if m := leadingPlace().FindStringSubmatch(line); m != nil && r.inTree(failure.Dir, m[2]) != "" {
-			finding := Finding{File: r.inTree(failure.Dir, m[2]), Message: r.inUserTerms(failure.Dir, strings.TrimLeft(m[5], ": "))}
+		if m := leadingPlace().FindStringSubmatch(line); m != nil && x.inTree(failure.Dir, m[2]) != "" {
+			finding := Finding{File: x.inTree(failure.Dir, m[2]), Message: x.inUserTerms(failure.Dir, strings.TrimLeft(m[5], ": "))}
 			finding.Line, _ = strconv.Atoi(m[3])
 			finding.Column, _ = strconv.Atoi(m[4])
 			located.Findings = append(located.Findings, finding)
-			output.WriteString(m[1] + r.FromUser(finding.File))
+			output.WriteString(m[1] + x.fromUser(finding.File))
 			line = line[len(m[1])+len(m[2]):]
 		}
-		output.WriteString(r.inUserTerms(failure.Dir, line) + "\n")
+		output.WriteString(x.inUserTerms(failure.Dir, line) + "\n")
 	}
 	located.Output = output.String()
 	return located
 }
 
-func (r *run) inUserTerms(dir, text string) string {
+func (x *jobExec) inUserTerms(dir, text string) string {
 	text = anyPlace().ReplaceAllStringFunc(text, func(place string) string {
 		name, rest := place[:len(place)-2], place[len(place)-2:]
-		if file := r.inTree(dir, name); file != "" {
-			return r.FromUser(file) + rest
+		if file := x.inTree(dir, name); file != "" {
+			return x.fromUser(file) + rest
 		}
 		return place
 	})
-	return strings.ReplaceAll(text, r.snapshot.Dir, shell.Plain(r.Repo.Root))
+	return strings.ReplaceAll(text, x.snapshot.Dir, plaintext.QuoteIfUnsafe(x.userRepo.Root))
 }
 
 // inTree returns the path from the root of a file that a tool in dir named, or "".
-func (r *run) inTree(dir, name string) string {
+func (x *jobExec) inTree(dir, name string) string {
 	if unquoted, err := strconv.Unquote(name); err == nil {
 		name = unquoted
 	}
 	file := path.Join(dir, filepath.ToSlash(name))
 	if filepath.IsAbs(name) {
-		rel, _ := filepath.Rel(r.snapshot.Dir, name)
+		rel, _ := filepath.Rel(x.snapshot.Dir, name)
 		file = filepath.ToSlash(rel)
 	}
-	if entry, ok := r.source.Listing.Find(file); !ok || entry.Mode == git.Directory {
+	if entry, ok := x.facts.listing.Find(file); !ok || entry.Mode == filetree.Directory {
 		return ""
 	}
 	return file
-}
-
-// FromUser writes a path from the root as seen from where the user stands.
-func (e *Engine) FromUser(file string) string {
-	if rel, err := filepath.Rel(e.Dir, filepath.Join(e.Repo.Root, file)); err == nil {
-		file = rel
-	}
-	return shell.Plain(file)
 }

@@ -1,56 +1,11 @@
 package engine
 
 import (
-	"fmt"
 	"time"
 
-	"github.com/treemark/treemark/classify"
-	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/marker"
 )
-
-// A Request says which checks to run on a tree, and how.
-type Request struct {
-	Tier config.Tier
-	// Only, if set, names the checks to run. What they need runs too.
-	Only []string
-	// Change, if set, leaves out the checks that this change does not require.
-	Change *classify.Result
-	// Shard, if set, leaves out the test packages of the other shards.
-	Shard *Shard
-
-	Mode Mode
-	// Force trusts nothing that is stored, and reports what it contradicts.
-	Force bool
-	// AcceptRemote lets a marker from `ci --remote` count.
-	AcceptRemote bool
-	// WantProfile has the coverage profile written even if a marker covers the
-	// tests. WantOutputs runs each check with outputs even if it has passed.
-	WantProfile, WantOutputs bool
-
-	Progress Progress `json:"-"`
-}
-
-// A Mode says how far a request goes.
-type Mode int
-
-// The modes.
-const (
-	RunChecks   Mode = iota
-	PlanOnly         // say what would run, and why
-	MarkersOnly      // say what the markers cover
-)
-
-// A Shard is one of Count parts of the test packages. Index starts at 0.
-type Shard struct{ Index, Count int }
-
-// Progress is told what happens during a run, from several goroutines.
-type Progress interface {
-	Planned(checks []string)
-	Started(check string, units int)
-	Advanced(check string)
-	Finished(*CheckOutcome)
-}
 
 // A Status is what became of a check or a unit.
 type Status string
@@ -70,7 +25,7 @@ type Outcome struct {
 	Version int         `json:"version"`
 	Tree    string      `json:"tree"`
 	Subject string      `json:"subject"`
-	Tier    config.Tier `json:"tier"`
+	Tier    checks.Tier `json:"tier"`
 	// Passed means that every check that was asked for has passed.
 	Passed bool `json:"passed"`
 	// Marked is when the tree passed, if markers alone answered the request.
@@ -99,6 +54,13 @@ type CheckOutcome struct {
 	Reused   int       `json:"cached_units"`
 	PerFile  bool      `json:"per_file,omitempty"`
 	Failures []Failure `json:"failures,omitempty"`
+
+	// Unit is what one of its units is called.
+	Unit string `json:"unit,omitempty"`
+	// Shardable means that several CI jobs may share its units.
+	Shardable bool `json:"-"`
+	// Unnamed means that it was skipped because [Request.Only] does not name it.
+	Unnamed bool `json:"-"`
 }
 
 // A UnitOutcome is what became of one package or file, and why it ran or did not.
@@ -145,30 +107,12 @@ func (o *Outcome) ExitCode() int {
 	}
 }
 
-// Ago says roughly how long ago something was.
-func Ago(then time.Time) string {
-	age := time.Since(then)
-	for _, unit := range []struct {
-		size time.Duration
-		name string
-	}{{24 * time.Hour, "day"}, {time.Hour, "hour"}, {time.Minute, "minute"}} {
-		if age >= unit.size {
-			return Count(int(age/unit.size), unit.name) + " ago"
+// NotPassed names the checks that failed, or that could not run.
+func (o *Outcome) NotPassed() (names []string) {
+	for _, check := range o.Checks {
+		if check.Status == Failed || check.Status == Broken {
+			names = append(names, check.Name)
 		}
 	}
-	return "just now"
+	return names
 }
-
-// Count writes a number with its noun, such as "1 file" or "2 files".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// A Refusal is a gate saying no, as opposed to a fault: exit code 1. Its text
-// ends with the command that resolves it.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }

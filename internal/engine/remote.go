@@ -3,43 +3,46 @@ package engine
 import (
 	"context"
 	"fmt"
-	"slices"
+	"time"
 
 	"github.com/treemark/treemark/internal/git"
-	"github.com/treemark/treemark/internal/host"
 	"github.com/treemark/treemark/marker"
 )
 
-// Adopt takes another machine's outcome for a request on this tree, and
-// records a marker if it is a pass of exactly what was asked.
-func (t *Tree) Adopt(ctx context.Context, req Request, far *Outcome) error {
+// RecordRemote takes another machine's outcome of running a request on this
+// tree, and records a marker if it is a pass of exactly what was asked.
+func (t *Tree) RecordRemote(ctx context.Context, req Request, far *Outcome) error {
 	if far.Tree != t.ID {
 		return fmt.Errorf("it judged the tree %q, and %s was sent", far.Tree, git.Short(t.ID))
 	}
-	r := t.newRun(req)
-	if err := r.selectJobs(ctx, nil); err != nil {
+	cfg, err := t.Config(ctx)
+	if err != nil {
 		return err
 	}
-	m := marker.Marker{Tree: t.ID, Time: t.Store.Now(), Config: r.config.Source(), Facts: marker.Manifest{host.RulesFact()}, Remote: far.Remote}
-	for _, name := range r.names {
-		var status Status
-		if i := slices.IndexFunc(far.Checks, func(c *CheckOutcome) bool { return c.Name == name }); i >= 0 {
-			status = far.Checks[i].Status
-		}
-		passed := status == Passed || status == Cached
-		if far.Passed && !passed && r.job(name) != nil {
+	p, err := t.selectJobs(ctx, req, t.Machine())
+	if err != nil {
+		return err
+	}
+	statuses := map[string]Status{}
+	for _, check := range far.Checks {
+		statuses[check.Name] = check.Status
+	}
+	m := marker.Marker{Tree: t.ID, Time: time.Now(), Config: cfg.Source(), Remote: far.Remote}
+	for _, name := range p.names {
+		passed := statuses[name] == Passed || statuses[name] == Cached
+		if far.Passed && !passed && p.job(name) != nil {
 			return fmt.Errorf("it reported a pass without the check %s", name)
 		}
-		if status == Failed && !InCI() {
-			t.Store.Unmark(t.ID, name)
+		if statuses[name] == Failed {
+			t.Markers().Unmark(t.ID, name)
 		}
-		m.Checks = append(m.Checks, marker.Check{Name: name, Passed: passed && r.config.Checks[name].Cacheable()})
+		m.Checks = append(m.Checks, marker.Check{Name: name, Passed: passed && cfg.Checks[name].Cacheable()})
 	}
-	if far.Passed && req.Mode == RunChecks && !InCI() {
-		t.Store.Mark(m)
+	if far.Passed {
+		t.Markers().Mark(m)
 	}
-	if err := t.Store.Err(); err != nil {
-		far.Notes = append(far.Notes, t.unstored(err))
+	if note := t.storeTrouble(); note != "" {
+		far.Notes = append(far.Notes, note)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package engine_test
 import (
 	"flag"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path"
@@ -13,12 +12,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/spf13/afero"
 
-	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/cache"
+	"github.com/treemark/treemark/internal/dev/gittest"
 	"github.com/treemark/treemark/internal/engine"
-	"github.com/treemark/treemark/internal/gittest"
-	"github.com/treemark/treemark/marker"
 )
 
 var (
@@ -29,9 +27,8 @@ var (
 // TestNoStalePass changes a repository at random. After each change, a run
 // that uses the store must give each package the verdict of one that does not.
 func TestNoStalePass(t *testing.T) {
-	engine.RememberEveryBinary(t)
 	w := newWorld(t)
-	var reused, relinked, failed int
+	var reused, failed int
 	for i := range *changes {
 		what := w.change(w.random.IntN(kindsOfChange))
 		cached := w.run(false)
@@ -40,33 +37,10 @@ func TestNoStalePass(t *testing.T) {
 		}
 		test := cached.Checks[len(cached.Checks)-1]
 		reused, failed = reused+test.Reused, failed+len(test.Failures)
-		for _, unit := range test.Units {
-			if strings.Contains(unit.Reason, "links to a binary that has passed") {
-				relinked++
-			}
-		}
 	}
-	t.Logf("%d changes, %d test results reused (%d by binary), %d failures", *changes, reused, relinked, failed)
+	t.Logf("%d changes, %d test results reused, %d failures", *changes, reused, failed)
 	if reused == 0 || failed == 0 {
 		t.Error("the changes never exercised both a reused pass and a failure")
-	}
-}
-
-// TestStalePassIsCaught shows that the comparison above can fail, by taking
-// one kind of input out of the stored keys.
-func TestStalePassIsCaught(t *testing.T) {
-	for kind, change := range map[marker.Kind]int{marker.File: changeSharedFile, marker.Env: changeVariable} {
-		t.Run(string(kind), func(t *testing.T) {
-			w := newWorld(t)
-			for range 30 {
-				w.change(change)
-				if !cmp.Equal(verdicts(w.run(true)), verdicts(w.run(false))) {
-					return
-				}
-				w.forget(kind)
-			}
-			t.Errorf("no stale pass was noticed, though keys lacked every fact of kind %q", kind)
-		})
 	}
 }
 
@@ -250,14 +224,14 @@ func (w *world) run(fresh bool) *engine.Outcome {
 		w.t.Fatal(err)
 	}
 	if fresh {
-		e.Store = marker.NewStore(afero.NewMemMapFs(), "")
+		e = e.WithCache(cache.InMemory())
 	}
 	tree, err := e.WorkingTree(w.t.Context())
 	if err != nil {
 		w.t.Fatal(err)
 	}
 	defer tree.Close()
-	outcome, err := tree.Run(w.t.Context(), engine.Request{Tier: config.CI, Force: fresh})
+	outcome, err := tree.Run(w.t.Context(), engine.Request{Tier: checks.CI, Force: fresh})
 	if err != nil || outcome.Count(engine.Broken) > 0 {
 		w.t.Fatalf("ci broke: %v, %+v", err, outcome)
 	}
@@ -277,19 +251,4 @@ func verdicts(o *engine.Outcome) (failed []string) {
 		}
 	}
 	return failed
-}
-
-// forget takes one kind of fact out of every stored pass.
-func (w *world) forget(kind marker.Kind) {
-	store := marker.NewStore(afero.NewOsFs(), filepath.Join(w.Dir, ".git", "treemark"))
-	store.UnmarkAll()
-	_ = filepath.WalkDir(store.Dir(), func(file string, _ fs.DirEntry, _ error) error {
-		if key, ok := strings.CutSuffix(filepath.Base(file), ".pass"); ok {
-			for _, pass := range store.Passes(key) {
-				pass.Seen = slices.DeleteFunc(pass.Seen, func(fact marker.Fact) bool { return fact.Kind == kind })
-				store.AddPass(key, pass)
-			}
-		}
-		return nil
-	})
 }

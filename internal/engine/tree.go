@@ -2,12 +2,12 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"sync"
 
+	"github.com/treemark/treemark/filetree"
+	"github.com/treemark/treemark/internal/builtin"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/git"
-	"github.com/treemark/treemark/internal/host"
 	"github.com/treemark/treemark/marker"
 )
 
@@ -16,14 +16,16 @@ import (
 type Tree struct {
 	*Engine
 	ID string
-	// Subject names it for people, and Flags names it to `treemark verify`.
-	Subject, Flags string
+	// Subject names it for people.
+	Subject string
+	// RerunArgs names it to `treemark verify`, starting with a space.
+	RerunArgs string
 
 	commit  git.Commit   // set if the tree was named by its commit
 	scratch *git.Scratch // holds the objects that the repository lacks
 
 	mu      sync.Mutex
-	listing *git.Listing
+	listing *filetree.Listing
 	config  *config.Config
 	marked  []marker.Marker
 }
@@ -36,7 +38,7 @@ func (e *Engine) WorkingTree(ctx context.Context) (*Tree, error) {
 
 // StagedTree returns what is in the index, or in a hook what is being committed.
 func (e *Engine) StagedTree(ctx context.Context) (*Tree, error) {
-	t := &Tree{Engine: e, Subject: "the staged tree", Flags: " --staged"}
+	t := &Tree{Engine: e, Subject: "the staged tree", RerunArgs: " --staged"}
 	if t.peek(e.Repo) {
 		return t, nil
 	}
@@ -76,7 +78,18 @@ func (e *Engine) TreeAt(ctx context.Context, revision string) (*Tree, error) {
 // TreeOf returns a commit's tree.
 func (e *Engine) TreeOf(commit git.Commit) *Tree {
 	short := git.Short(commit.ID)
-	return &Tree{Engine: e, ID: commit.Tree, Subject: "commit " + short, Flags: " --commit " + short, commit: commit}
+	return &Tree{Engine: e, ID: commit.Tree, Subject: "commit " + short, RerunArgs: " --commit " + short, commit: commit}
+}
+
+// Named returns the tree of the same commit under another name for people.
+func (t *Tree) Named(subject string) *Tree {
+	other := t.TreeOf(t.commit)
+	other.Subject = subject
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	other.config = t.config
+	other.marked = t.marked
+	return other
 }
 
 // Close frees the objects that were written to name the tree.
@@ -108,7 +121,7 @@ func (t *Tree) Commit(ctx context.Context) (git.Commit, error) {
 }
 
 // Listing returns everything in the tree.
-func (t *Tree) Listing(ctx context.Context) (_ *git.Listing, err error) {
+func (t *Tree) Listing(ctx context.Context) (_ *filetree.Listing, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.listing == nil {
@@ -132,24 +145,32 @@ func (t *Tree) Config(ctx context.Context) (_ *config.Config, err error) {
 	} else if text, err = t.Objects().ReadPath(ctx, t.ID, config.FileName); err != nil {
 		return nil, err
 	}
-	t.config, err = config.Parse(text)
-	return t.config, err
+	cfg, err := config.Parse(text, builtin.All)
+	if err == nil && t.ValidateConfig != nil && cfg.HasLayerTables() {
+		err = t.ValidateConfig(text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.config = cfg
+	return cfg, nil
 }
 
-// markers returns the tree's markers that this version of the rules wrote.
+// markers returns the tree's markers.
 // Once it has found some, it does not look again until a run changes them.
 func (t *Tree) markers() []marker.Marker {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(t.marked) == 0 && !InCI() {
-		t.marked = slices.DeleteFunc(t.Store.Markers(t.ID), func(m marker.Marker) bool { return !slices.Contains(m.Facts, host.RulesFact()) })
+	if len(t.marked) == 0 {
+		t.marked = t.Markers().Markers(t.ID)
 	}
 	return t.marked
 }
 
-// Forget frees what has been read of the tree. A push may hold a thousand.
-func (t *Tree) Forget() {
+// DropCaches frees what has been read of the tree. A push may hold a thousand.
+func (t *Tree) DropCaches() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.listing, t.marked = nil, nil
+	t.listing = nil
+	t.marked = nil
 }

@@ -59,7 +59,7 @@ func (r *Repo) With(env ...string) *Repo {
 
 // Output runs git at the root and returns what it printed.
 func (r *Repo) Output(ctx context.Context, args ...string) (string, error) {
-	return r.Feed(ctx, "", args...)
+	return r.OutputWithStdin(ctx, "", args...)
 }
 
 // Line is [Repo.Output] without the final newline.
@@ -68,8 +68,8 @@ func (r *Repo) Line(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(out, "\n"), err
 }
 
-// Feed is [Repo.Output] with text on git's standard input.
-func (r *Repo) Feed(ctx context.Context, input string, args ...string) (string, error) {
+// OutputWithStdin is [Repo.Output] with text on git's standard input.
+func (r *Repo) OutputWithStdin(ctx context.Context, input string, args ...string) (string, error) {
 	var stdin io.Reader
 	if input != "" {
 		stdin = strings.NewReader(input)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/treemark/treemark/filetree"
 )
 
 // A Change is one path that differs between two trees. A rename is two changes.
@@ -43,9 +45,9 @@ func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
 	return base, err
 }
 
-// Beyond returns the commits that tips reach and base does not.
-func (r *Repo) Beyond(ctx context.Context, base string, tips []string) ([]string, error) {
-	out, err := r.Feed(ctx, "^"+base+"\n"+Terminate(tips, "\n"), "rev-list", "--stdin")
+// CommitsNotIn returns the commits that tips reach and base does not.
+func (r *Repo) CommitsNotIn(ctx context.Context, base string, tips []string) ([]string, error) {
+	out, err := r.OutputWithStdin(ctx, "^"+base+"\n"+Terminate(tips, "\n"), "rev-list", "--stdin")
 	return SplitLines(out), err
 }
 
@@ -98,7 +100,7 @@ func (s Settings) remoteNamed(remote string) string {
 
 // An Edit is a regular file that one tree has and another had differently.
 // Before is empty for a new file.
-type Edit struct{ Before, After Entry }
+type Edit struct{ Before, After filetree.Entry }
 
 // Edits lists the files that are new, changed or renamed in to.
 func (r *Repo) Edits(ctx context.Context, from, to string) (edits []Edit, err error) {
@@ -115,9 +117,9 @@ func (r *Repo) Edits(ctx context.Context, from, to string) (edits []Edit, err er
 		if len(head) != 5 || len(fields) <= paths {
 			return nil, errors.New("git diff-tree printed something that is not a change")
 		}
-		edit := Edit{After: Entry{Path: fields[paths], Mode: Mode(head[1]), ID: head[3]}}
-		if Mode(head[0]).Regular() {
-			edit.Before = Entry{Path: fields[1], Mode: Mode(head[0]), ID: head[2]}
+		edit := Edit{After: filetree.Entry{Path: fields[paths], Mode: filetree.Mode(head[1]), ID: head[3]}}
+		if filetree.Mode(head[0]).Regular() {
+			edit.Before = filetree.Entry{Path: fields[1], Mode: filetree.Mode(head[0]), ID: head[2]}
 		}
 		if fields = fields[paths+1:]; edit.After.Mode.Regular() {
 			edits = append(edits, edit)

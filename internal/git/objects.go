@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/treemark/treemark/filetree"
 )
 
 // maxObject bounds what is read into memory. Sources and documents are far smaller.
@@ -80,7 +82,7 @@ func parseObjects(out io.Reader, count int, visit objectVisitor) error {
 
 // ReadFiles calls visit with the content of each entry, and fails if one is
 // missing. The content is valid only during the call.
-func (r *Repo) ReadFiles(ctx context.Context, entries []Entry, visit func(Entry, []byte) error) error {
+func (r *Repo) ReadFiles(ctx context.Context, entries []filetree.Entry, visit func(filetree.Entry, []byte) error) error {
 	ids := make([]string, len(entries))
 	for i, entry := range entries {
 		ids[i] = entry.ID
@@ -112,7 +114,7 @@ func (r *Repo) Resolve(ctx context.Context, revisions ...string) ([]string, erro
 			return nil, fmt.Errorf("%q is not a revision", revision)
 		}
 	}
-	out, err := r.Feed(ctx, Terminate(revisions, "\n"), "cat-file", "--batch-check=%(objectname)", "--buffer")
+	out, err := r.OutputWithStdin(ctx, Terminate(revisions, "\n"), "cat-file", "--batch-check=%(objectname)", "--buffer")
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +188,7 @@ func (r *Repo) FetchMissing(ctx context.Context, tree string, settings Settings)
 		return nil
 	}
 	// From a scratch view too, the download belongs in the repository itself.
-	_, err = r.With("GIT_OBJECT_DIRECTORY="+r.ObjectDir()).Feed(ctx, Terminate(missing, "\n"),
+	_, err = r.With("GIT_OBJECT_DIRECTORY="+r.ObjectDir()).OutputWithStdin(ctx, Terminate(missing, "\n"),
 		"-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet", "--no-tags", "--no-write-fetch-head",
 		"--no-auto-gc", "--recurse-submodules=no", "--filter=blob:none", "--stdin", "--", remote)
 	return err

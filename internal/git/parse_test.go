@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/treemark/treemark/internal/gittest"
+	"github.com/treemark/treemark/filetree"
+	"github.com/treemark/treemark/internal/dev/gittest"
 )
 
 // A newer git may add a variable that leads to the repository.
@@ -33,11 +34,11 @@ func FuzzListing(f *testing.F) {
 			return
 		}
 		walked := 0
-		listing.Walk(".", func(Entry) { walked++ })
+		listing.Walk(".", func(filetree.Entry) { walked++ })
 		if walked > len(listing.Files) {
 			t.Errorf("walked %d of %d files", walked, len(listing.Files))
 		}
-		if owner, _ := listing.Owner(path); owner.Path != "." && !strings.HasPrefix(path, owner.Path) {
+		if owner, _ := listing.Nearest(path); owner.Path != "." && !strings.HasPrefix(path, owner.Path) {
 			t.Errorf("%q is owned by %q", path, owner.Path)
 		}
 	})

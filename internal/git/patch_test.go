@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/treemark/treemark/internal/gittest"
+	"github.com/treemark/treemark/internal/dev/gittest"
 )
 
 func TestStagedLinesAreTheFilesLines(t *testing.T) {

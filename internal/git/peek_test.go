@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/treemark/treemark/internal/gittest"
+	"github.com/treemark/treemark/internal/dev/gittest"
 )
 
 // Whatever state git is in, a peek gives git's own answer or none.

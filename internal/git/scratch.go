@@ -133,7 +133,7 @@ func (s *Scratch) add(ctx context.Context, except []string) (warnings string, er
 
 // Stage stages these paths in the scratch index as they are on disk.
 func (s *Scratch) Stage(ctx context.Context, paths []string) error {
-	_, err := s.Feed(ctx, Terminate(paths, "\x00"), s.indexing(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")...)
+	_, err := s.OutputWithStdin(ctx, Terminate(paths, "\x00"), s.indexing(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")...)
 	return err
 }
 
@@ -160,7 +160,7 @@ func (r *Repo) Ignored(ctx context.Context, paths []string) ([]string, error) {
 		return nil, nil
 	}
 	// "./" keeps a name that starts with a colon from being read as magic.
-	out, err := r.Feed(ctx, "./"+strings.Join(paths, "\x00./")+"\x00", "check-ignore", "-z", "--stdin")
+	out, err := r.OutputWithStdin(ctx, "./"+strings.Join(paths, "\x00./")+"\x00", "check-ignore", "-z", "--stdin")
 	if Exited(err, 1) {
 		return nil, nil
 	}

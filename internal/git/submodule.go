@@ -4,6 +4,8 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
+
+	"github.com/treemark/treemark/filetree"
 )
 
 // A Submodule is a gitlink in a tree.
@@ -14,10 +16,10 @@ type Submodule struct {
 }
 
 // Submodules lists the gitlinks in a tree.
-func (r *Repo) Submodules(ctx context.Context, listing *Listing) ([]Submodule, error) {
+func (r *Repo) Submodules(ctx context.Context, listing *filetree.Listing) ([]Submodule, error) {
 	var submodules []Submodule
 	for _, entry := range listing.Files {
-		if entry.Mode == Gitlink {
+		if entry.Mode == filetree.Gitlink {
 			submodules = append(submodules, Submodule{Path: entry.Path, Name: entry.Path, Commit: entry.ID})
 		}
 	}

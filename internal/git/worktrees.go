@@ -115,3 +115,6 @@ func (r *Repo) UniqueName() string {
 	sum := sha256.Sum256([]byte(r.CommonDir))
 	return r.Name() + "-" + hex.EncodeToString(sum[:5])
 }
+
+// StateDir is where Treemark keeps all that the worktrees of a repository share.
+func (r *Repo) StateDir() string { return filepath.Join(r.CommonDir, "treemark") }

@@ -1,4 +1,4 @@
-// Package plaintext reads files as people save them.
+// Package plaintext reads files as people save them, and words things for people to read.
 package plaintext
 
 import (

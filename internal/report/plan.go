@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/treemark/treemark/internal/engine"
-	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/plaintext"
 )
 
 // Plan prints what would run and why. Files that have passed are only counted.
@@ -22,13 +22,13 @@ func (p *Printer) Plan(o *engine.Outcome) {
 		fmt.Fprintln(p.out, p.paint(bold, check.Name))
 		for _, unit := range check.Units {
 			if !check.PerFile || unit.Status != engine.Cached {
-				fmt.Fprintf(p.out, "  %s  %s: %s\n", shell.Plain(unit.Name), unit.Status, unit.Reason)
+				fmt.Fprintf(p.out, "  %s  %s: %s\n", plaintext.QuoteIfUnsafe(unit.Name), unit.Status, unit.Reason)
 			}
 		}
 		if check.PerFile && check.Reused > 0 {
-			fmt.Fprintf(p.out, "  %s  cached: passed with this content\n", engine.Count(check.Reused, "file"))
+			fmt.Fprintf(p.out, "  %s  cached: passed with this content\n", plaintext.Count(check.Reused, "file"))
 		}
 	}
 	p.notes(o)
-	fmt.Fprintf(p.out, "%s would run %d of %s on %s\n", o.Tier, o.Count(engine.Pending), engine.Count(len(o.Checks), "check"), o.Subject)
+	fmt.Fprintf(p.out, "%s would run %d of %s on %s\n", o.Tier, o.Count(engine.Pending), plaintext.Count(len(o.Checks), "check"), o.Subject)
 }

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -14,7 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/treemark/treemark/internal/engine"
-	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/marker"
 )
 
@@ -84,45 +85,44 @@ func (p *Printer) Finished(check *engine.CheckOutcome) {
 
 // share says how much of a check ran.
 func share(check *engine.CheckOutcome) string {
-	noun := "package"
-	if check.PerFile {
-		noun = "file"
-	} else if check.Name == "tidy" {
-		noun = "module"
-	}
+	noun := cmp.Or(check.Unit, "unit")
 	switch {
 	case check.Total <= 1:
 		return ""
 	case check.Reused == 0:
-		return engine.Count(check.Total, noun)
+		return plaintext.Count(check.Total, noun)
 	default:
-		return fmt.Sprintf("%d of %s", check.Total-check.Reused, engine.Count(check.Total, noun))
+		return fmt.Sprintf("%d of %s", check.Total-check.Reused, plaintext.Count(check.Total, noun))
 	}
 }
 
-// Outcome prints the lines that have not been printed yet, the details of each
-// failure, the verdict, and last what to do next.
+// Outcome prints an outcome's [Printer.Details] and its [Printer.Verdict].
 func (p *Printer) Outcome(o *engine.Outcome) {
+	p.Details(o)
+	fmt.Fprint(p.out, p.Verdict(o))
+}
+
+// Details prints the lines that have not been printed yet, each failure, and the notes.
+func (p *Printer) Details(o *engine.Outcome) {
 	p.Close()
 	p.Checks(o.Checks)
 	p.notes(o)
-	switch {
+}
+
+// Verdict returns the closing lines: whether it passed, and last what to do next.
+func (p *Printer) Verdict(o *engine.Outcome) string {
+	took := Duration(o.Seconds)
+	switch skipped := o.Count(engine.Skipped); {
 	case len(o.Checks) == 0:
-		fmt.Fprintf(p.out, "Nothing to verify in %s: it has no Go module, and no check for %s.\n", o.Subject, o.Tier)
-	case o.Passed && o.Count(engine.Skipped) > 0:
-		fmt.Fprintf(p.out, "%s for %s in %s, with %s skipped\n", p.paint(green, "passed"), o.Subject, Duration(o.Seconds), engine.Count(o.Count(engine.Skipped), "check"))
+		return fmt.Sprintf("Nothing to verify in %s: it has no Go module, and no check for %s.\n", o.Subject, o.Tier)
+	case o.Passed && skipped > 0:
+		return fmt.Sprintf("%s for %s in %s, with %s skipped\n",
+			p.paint(green, "passed"), o.Subject, took, plaintext.Count(skipped, "check"))
 	case o.Passed:
-		fmt.Fprintf(p.out, "%s for %s%s in %s\n", p.paint(green, string(o.Tier)+" passed"), o.Subject, Where(o.Remote), Duration(o.Seconds))
-	default:
-		var names []string
-		for _, check := range o.Checks {
-			if check.Status == engine.Failed || check.Status == engine.Broken {
-				names = append(names, check.Name)
-			}
-		}
-		fmt.Fprintf(p.out, "\n%s for %s: %s\n", p.paint(red, string(o.Tier)+" failed"), o.Subject, strings.Join(names, ", "))
-		p.next(o)
+		return fmt.Sprintf("%s for %s%s in %s\n", p.paint(green, string(o.Tier)+" passed"), o.Subject, Where(o.Remote), took)
 	}
+	names := strings.Join(o.NotPassed(), ", ")
+	return fmt.Sprintf("\n%s for %s: %s\n%s", p.paint(red, string(o.Tier)+" failed"), o.Subject, names, p.next(o))
 }
 
 // Checks prints each check's line, then its failures.
@@ -147,22 +147,24 @@ func (p *Printer) Checks(checks []*engine.CheckOutcome) {
 	}
 }
 
-// next prints the command that fixes each failure, or if there is none the one to run again.
-func (p *Printer) next(o *engine.Outcome) {
+// next returns the command that fixes each failure, or if there is none the one to run again.
+func (p *Printer) next(o *engine.Outcome) string {
 	var lines []string
 	for _, check := range o.Checks {
 		for _, failure := range check.Failures {
-			if line := fmt.Sprintf("To fix %s: %s\n", check.Name, p.paint(bold, failure.Remedy)); failure.Remedy != "" && !slices.Contains(lines, line) {
+			line := fmt.Sprintf("To fix %s: %s\n", check.Name, p.paint(bold, failure.Remedy))
+			if failure.Remedy != "" && !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
 		}
 	}
 	if len(lines) == 0 {
-		fmt.Fprintf(p.out, "Correct that, then run: %s\n", p.paint(bold, o.Rerun))
-	} else if strings.HasSuffix(o.Rerun, "--staged") {
-		fmt.Fprintln(p.out, "What is staged is what counts, so `git add` the fix.")
+		return fmt.Sprintf("Correct that, then run: %s\n", p.paint(bold, o.Rerun))
 	}
-	fmt.Fprint(p.out, strings.Join(lines, ""))
+	if strings.HasSuffix(o.Rerun, "--staged") {
+		lines = slices.Insert(lines, 0, "What is staged is what counts, so `git add` the fix.\n")
+	}
+	return strings.Join(lines, "")
 }
 
 func (p *Printer) notes(o *engine.Outcome) {
@@ -215,5 +217,5 @@ func Where(remote *marker.Remote) string {
 	if remote == nil {
 		return ""
 	}
-	return shell.Plain(fmt.Sprintf(" on %s (%s)", remote.Host, strings.TrimSuffix(remote.Platform+", "+remote.Go, ", ")))
+	return plaintext.QuoteIfUnsafe(fmt.Sprintf(" on %s (%s)", remote.Host, strings.TrimSuffix(remote.Platform+", "+remote.Go, ", ")))
 }

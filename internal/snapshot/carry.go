@@ -11,9 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/treemark/treemark/filetree"
+	"github.com/treemark/treemark/glob"
 	"github.com/treemark/treemark/internal/git"
-	"github.com/treemark/treemark/internal/glob"
-	"github.com/treemark/treemark/internal/host"
+	"github.com/treemark/treemark/internal/machine"
 	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
 )
@@ -31,7 +32,7 @@ type carried struct {
 func (s *Snapshot) findCarried(ctx context.Context) (carried, error) {
 	found := carried{files: map[string]bool{}}
 	patterns := s.spec.Carry
-	if s.spec.AllIgnored {
+	if s.spec.Ignored != nil {
 		ignored, err := s.ignoredPatterns(ctx)
 		if err != nil {
 			return found, err
@@ -39,14 +40,16 @@ func (s *Snapshot) findCarried(ctx context.Context) (carried, error) {
 		patterns = append(ignored, patterns...)
 	}
 	for _, pattern := range patterns {
-		dirs, files, err := host.Matching(s.spec.Repo.Root, pattern)
+		dirs, files, err := machine.Matching(s.spec.Repo.Root, pattern)
 		if err != nil {
 			return found, err
 		}
 		found.dirs = append(found.dirs, dirs...)
 		for _, file := range files {
 			// The tree has the last word, and nothing is written through its links.
-			if owner, below := s.spec.Listing.Owner(file); owner.Path != file && !below {
+			owner, below := s.spec.Listing.Nearest(file)
+			isWanted := s.spec.Ignored == nil || s.spec.Ignored(file) || glob.List(s.spec.Carry).Match(file)
+			if owner.Path != file && !below && isWanted {
 				found.files[file] = true
 			}
 		}
@@ -78,7 +81,7 @@ func (s *Snapshot) carry(ctx context.Context) error {
 	}
 	var facts marker.Manifest
 	for _, pattern := range s.spec.Carry {
-		fact, err := s.spec.Host.Fact(ctx, marker.Carry, pattern)
+		fact, err := s.spec.Machine.Fact(ctx, marker.Ref{Kind: marker.Carry, Name: pattern})
 		if err != nil {
 			return err
 		}
@@ -109,7 +112,7 @@ func (s *Snapshot) carry(ctx context.Context) error {
 			stamps = append(stamps, s.copyStamp(file))
 		}
 	}
-	if copied && !s.spec.Host.Fresh().Holds(ctx, facts) {
+	if copied && !s.spec.Machine.Fresh().Holds(ctx, facts) {
 		return fmt.Errorf("the carried files %q changed while they were copied: run again", s.spec.Carry)
 	}
 	return os.WriteFile(record, []byte(git.Terminate(stamps, "\x00")), 0o600)
@@ -138,7 +141,7 @@ func changedRecently(file string) bool {
 func (s *Snapshot) removeStrays(root *os.Root) error {
 	var visit func(name string, isDir bool) error
 	visit = func(name string, isDir bool) error {
-		if entry, _ := s.spec.Listing.Owner(name); entry.Path == name && entry.Mode != git.Directory {
+		if entry, _ := s.spec.Listing.Nearest(name); entry.Path == name && entry.Mode != filetree.Directory {
 			return nil
 		}
 		if !isDir && s.carried.files[name] {
@@ -154,7 +157,7 @@ func (s *Snapshot) removeStrays(root *os.Root) error {
 		return err
 	}
 	for _, dir := range s.carried.dirs {
-		if _, below := s.spec.Listing.Owner(dir); below {
+		if _, below := s.spec.Listing.Nearest(dir); below {
 			continue
 		}
 		if info, err := root.Lstat(dir); err == nil {

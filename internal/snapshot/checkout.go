@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/treemark/treemark/filetree"
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/shell"
 	"github.com/treemark/treemark/internal/sys"
@@ -23,7 +24,7 @@ import (
 type checkout struct {
 	prefix  string // its place in the snapshot
 	source  *git.Repo
-	listing *git.Listing
+	listing *filetree.Listing
 	commit  git.Commit
 	spare   []string // carried directories, which cleaning leaves alone
 

@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/treemark/treemark/filetree"
+	"github.com/treemark/treemark/glob"
 	"github.com/treemark/treemark/internal/git"
-	"github.com/treemark/treemark/internal/glob"
+	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/internal/sys"
 )
 
@@ -25,7 +27,7 @@ func (s *Snapshot) touched(ctx context.Context, c *checkout) (written, added []s
 		listed <- err
 	}()
 	for _, entry := range c.listing.Files {
-		if entry.Mode == git.Gitlink {
+		if entry.Mode == filetree.Gitlink {
 			continue
 		}
 		if changed, err := sys.ChangeTime(c.repo.Root + "/" + entry.Path); err != nil || !changed.Before(s.since) {
@@ -89,7 +91,7 @@ func (s *Snapshot) withChanges(ctx context.Context, use func(c *checkout, view *
 // Patch returns how the snapshot now differs from its tree, or "". Of a long
 // difference it returns the two ends.
 func (s *Snapshot) Patch(ctx context.Context) (string, error) {
-	var patch sys.Excerpt
+	var patch plaintext.Excerpt
 	read := func(diff io.Reader) error {
 		_, err := io.Copy(&patch, diff)
 		return err

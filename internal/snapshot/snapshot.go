@@ -13,20 +13,21 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/treemark/treemark/filetree"
 	"github.com/treemark/treemark/internal/git"
-	"github.com/treemark/treemark/internal/host"
+	"github.com/treemark/treemark/internal/machine"
 	"github.com/treemark/treemark/internal/sys"
 )
 
 // A Spec says what a snapshot holds.
 type Spec struct {
 	Repo    *git.Scratch // has the tree's objects
-	Listing *git.Listing
+	Listing *filetree.Listing
 	Commit  git.Commit // the commit of the tree, or else the one it is based on
 	Carry   []string
-	Host    *host.Host
-	// AllIgnored carries every ignored file, so that a fixer sees what it would in the checkout.
-	AllIgnored bool
+	Machine *machine.Machine
+	// Ignored, if set, picks more ignored files to carry, so that a fixer sees what it would in the checkout.
+	Ignored func(path string) bool
 }
 
 // A Snapshot is a checked-out tree that one run has to itself.
@@ -45,7 +46,7 @@ type Snapshot struct {
 
 // Take returns a snapshot that holds exactly the tree and its carried files.
 func Take(ctx context.Context, spec Spec) (*Snapshot, error) {
-	slot, lock, err := takeSlot(spec.Repo.Repo, spec.AllIgnored)
+	slot, lock, err := takeSlot(spec.Repo.Repo, spec.Ignored != nil)
 	if err != nil {
 		return nil, err
 	}

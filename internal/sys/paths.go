@@ -1,6 +1,9 @@
 package sys
 
-import "path/filepath"
+import (
+	"os"
+	"path/filepath"
+)
 
 // Within reports whether path really is dir or lies below it, whatever links either holds.
 func Within(dir, path string) bool {
@@ -14,4 +17,10 @@ func RealPath(path string) string {
 		return filepath.Clean(resolved)
 	}
 	return filepath.Join(RealPath(filepath.Dir(path)), filepath.Base(path))
+}
+
+// Exists reports whether anything is at path, even a link to nothing.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -2,7 +2,6 @@ package sys
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,17 +18,6 @@ func TestBatches(t *testing.T) {
 		if len(batch)*100 > argumentRoom(nil) {
 			t.Errorf("a batch has %d arguments", len(batch))
 		}
-	}
-}
-
-func TestExcerpt(t *testing.T) {
-	var e Excerpt
-	for i := range 200_000 {
-		e.Add(fmt.Sprintln(i))
-	}
-	text := e.String()
-	if !strings.HasPrefix(text, "0\n1\n") || !strings.HasSuffix(text, "199998\n199999\n") || !strings.Contains(text, "bytes left out") || len(e.tail) > 5*excerptEnd {
-		t.Errorf("kept %d bytes: %.20q…%q", len(e.tail), text, text[len(text)-20:])
 	}
 }
 

@@ -1,0 +1,206 @@
+package review
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/plaintext"
+	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/snapshot"
+	"github.com/treemark/treemark/internal/sys"
+)
+
+// SkipVariable names the variable that keeps post-commit from starting the reviewers.
+const SkipVariable = "TREEMARK_SKIP_REVIEW"
+
+const (
+	maxReport = 16 << 20
+	poll      = 100 * time.Millisecond
+)
+
+var errTooLong = errors.New("its report is larger than 16 MiB")
+
+// Run runs, in parallel, the command reviewers that the tip needs and that have
+// not decided yet, or with again all of them.
+func (l *Branch) Run(ctx context.Context, again bool) error {
+	needs := l.Required()
+	err := l.runAll(ctx, needs, again)
+	if err == nil {
+		// A request for changes to an older commit makes the tip the one to review.
+		err = l.runAll(ctx, slices.DeleteFunc(l.Required(), func(n Requirement) bool { return slices.Contains(needs, n) }), false)
+	}
+	if err != nil {
+		l.log(l.Tip.ID, "run", err.Error()) // In the background, nobody else sees it.
+	}
+	return err
+}
+
+func (l *Branch) runAll(ctx context.Context, needs []Requirement, again bool) error {
+	var group errgroup.Group
+	for _, need := range needs {
+		if l.Config.Reviewers[need.Reviewer].Run != "" {
+			group.Go(func() error { return l.runOnce(ctx, need, again) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return l.refresh(needs)
+}
+
+func (l *Branch) refresh(needs []Requirement) (err error) {
+	for _, need := range needs {
+		if need.Commit.Verdicts, err = l.verdicts(need.Commit.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// claim is the path of the file that says a review has begun and not ended. Its
+// process holds the lock beside it, so a claim without the lock is one that died.
+func (r *Reviews) claim(need Requirement) string {
+	return filepath.Join(r.dir, need.Commit.ID, stem(need.Reviewer)+".running")
+}
+
+// runOnce waits for any other process that runs the same review, and then takes its verdict.
+func (l *Branch) runOnce(ctx context.Context, need Requirement, again bool) error {
+	claim := l.claim(need)
+	if err := os.MkdirAll(filepath.Dir(claim), 0o777); err != nil {
+		return err
+	}
+	lock, err := sys.TryLock(claim + "-lock")
+	for ; errors.Is(err, sys.ErrLocked) && ctx.Err() == nil; lock, err = sys.TryLock(claim + "-lock") {
+		time.Sleep(poll)
+	}
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	if state, err := l.verdicts(need.Commit.ID); err != nil || state[need.Reviewer].Result.Decided() && !again {
+		return err
+	}
+	if err := os.WriteFile(claim, nil, 0o666); err != nil {
+		return err
+	}
+	l.log(need.Commit.ID, need.Reviewer, "started")
+	verdict := Verdict{Commit: need.Commit.ID, Reviewer: need.Reviewer, Result: Error}
+	brief, err := l.brief(ctx, need)
+	if err == nil {
+		verdict.Report, err = l.execute(ctx, need, brief)
+	}
+	if err == nil {
+		verdict.Result, err = verdictIn(verdict.Report, brief.Text)
+	}
+	if err != nil {
+		verdict.Reason = err.Error()
+	}
+	if err := l.record(verdict); err != nil {
+		return err
+	}
+	return os.Remove(claim)
+}
+
+// execute runs a reviewer's command in a snapshot of the commit, and returns its report.
+func (l *Branch) execute(ctx context.Context, need Requirement, brief Brief) (string, error) {
+	e, reviewer := l.Engine, l.Config.Reviewers[need.Reviewer]
+	line, err := shell.Parse(reviewer.Run)
+	if err != nil {
+		return "", err
+	}
+	listing, err := e.Repo.List(ctx, need.Commit.Tree)
+	if err != nil {
+		return "", err
+	}
+	scratch, err := e.Repo.NewScratch()
+	if err != nil {
+		return "", err
+	}
+	defer scratch.Close()
+	snap, err := snapshot.Take(ctx, snapshot.Spec{Repo: scratch, Listing: listing, Commit: need.Commit.Commit, Carry: l.Config.Carry, Machine: e.Machine()})
+	if err != nil {
+		return "", err
+	}
+	defer snap.Release()
+
+	ctx, cancel := context.WithTimeoutCause(ctx, reviewer.Limit(), fmt.Errorf("it timed out after %v", reviewer.Limit()))
+	defer cancel()
+	var stderr plaintext.Excerpt
+	report := &bounded{overflow: cancel}
+	args := line.Command(nil)
+	cmd := sys.Command(ctx, args[0], args[1:]...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = snap.Dir, strings.NewReader(brief.Text), report, &stderr
+	cmd.Env = append(e.Machine().Env(), "PWD="+snap.Dir, SkipVariable+"=1", "TREEMARK_REVIEWER="+need.Reviewer,
+		"TREEMARK_REVIEW_COMMIT="+need.Commit.ID, "TREEMARK_REVIEW_BASE="+brief.Base, "TREEMARK_REVIEW_KIND="+brief.Kind)
+	snap.Lock.Share(cmd)
+	if err = sys.Run(cmd); report.text.Len() > maxReport {
+		return "", errTooLong
+	} else if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	} else if err != nil {
+		err = fmt.Errorf("its command failed: %w", err)
+	}
+	if err != nil {
+		return report.text.String() + stderr.String(), err
+	}
+	return report.text.String(), nil
+}
+
+// bounded keeps a report whole, and stops a reviewer whose output does not end.
+type bounded struct {
+	text     bytes.Buffer
+	overflow context.CancelFunc
+}
+
+func (b *bounded) Write(data []byte) (int, error) {
+	if b.text.Len() > maxReport {
+		b.overflow()
+		return len(data), nil
+	}
+	return b.text.Write(data)
+}
+
+// AfterCommit starts the command reviewers on HEAD in a process of their own,
+// if the configuration asks for that, and reports whether it did.
+func (r *Reviews) AfterCommit(ctx context.Context) (bool, error) {
+	repo := r.Engine.Repo
+	isCommand := func(name string) bool { return r.Config.Reviewers[name].Run != "" }
+	if !r.Config.Review.OnCommit || !slices.ContainsFunc(r.Config.ReviewerNames(), isCommand) {
+		return false, nil
+	}
+	head, err := repo.Commit(ctx, "HEAD")
+	if err != nil {
+		return false, err
+	}
+	if os.Getenv(SkipVariable) != "" {
+		r.log(head.ID, "post-commit", "not started, since "+SkipVariable+" is set")
+		return false, nil
+	}
+	if _, err := os.Stat(filepath.Join(repo.GitDir, "rebase-merge")); err == nil {
+		r.log(head.ID, "post-commit", "not started, since a rebase is under way")
+		return false, nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return false, err
+	}
+	// It has none of the hook's streams, so nothing that reads git's output waits for it.
+	cmd := exec.Command(self, "review", "run", head.ID)
+	cmd.Dir, cmd.Env = repo.Root, git.CleanEnv(os.Environ())
+	sys.Detach(cmd)
+	if err := cmd.Start(); err != nil {
+		return false, err
+	}
+	return true, cmd.Process.Release()
+}

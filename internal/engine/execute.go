@@ -1,0 +1,258 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/marker"
+)
+
+// An execution runs the jobs of one plan.
+type execution struct {
+	*workspace
+	scheduler *scheduler
+	progress  Progress
+	// slots has each job's result, which may be read once its channel is closed.
+	slots map[*job]*slot
+}
+
+type slot struct {
+	result *result
+	done   chan struct{}
+}
+
+// execute runs what a plan says. It calls ended for each job as that ends, so
+// that an interrupt keeps the passes so far.
+func execute(
+	ctx context.Context, p *plan, w *workspace, progress Progress, ended func(context.Context, *job, *result),
+) map[*job]*result {
+	e := &execution{workspace: w, scheduler: newScheduler(), progress: progress, slots: map[*job]*slot{}}
+	var names []string
+	for _, j := range p.jobs {
+		names = append(names, j.Name)
+		e.slots[j] = &slot{done: make(chan struct{})}
+	}
+	progress.Planned(names)
+	end := func(j *job, r *result) {
+		e.conclude(ctx, j, r)
+		ended(context.WithoutCancel(ctx), j, r)
+		if ctx.Err() == nil {
+			progress.Finished(summariseJob(p, j, r))
+		}
+		e.slots[j].result = r
+		close(e.slots[j].done)
+	}
+	for _, j := range p.jobs {
+		if j.leftOut != "" {
+			progress.Finished(summariseJob(p, j, nil))
+		}
+	}
+	var all sync.WaitGroup
+	var compiling *job
+	for _, j := range p.asked() {
+		if len(j.pending()) == 0 {
+			end(j, &result{})
+			continue
+		}
+		// Two go commands that start on the same cold packages both compile them.
+		var after *job
+		if e.compilesMost(j) {
+			after = compiling
+			if len(j.needs) == 0 {
+				compiling = j
+			}
+		}
+		all.Go(func() {
+			if after != nil {
+				<-e.slots[after].done
+			}
+			end(j, e.runJob(ctx, j))
+		})
+	}
+	all.Wait()
+	results := map[*job]*result{}
+	for j, slot := range e.slots {
+		results[j] = slot.result
+	}
+	return results
+}
+
+func (e *execution) compilesMost(j *job) bool {
+	pending := len(j.pending())
+	return j.Compiles && (pending > len(j.units)/2 || pending > 4*int(e.scheduler.cores))
+}
+
+func (e *execution) runJob(ctx context.Context, j *job) *result {
+	var needed marker.Manifest
+	for _, need := range j.needs {
+		<-e.slots[need].done
+		r := e.slots[need].result
+		if !r.succeeded(need) {
+			return &result{blockedBy: need.Name}
+		}
+		if need.leftFiles(r) {
+			needed = append(needed, need.asNeed())
+		}
+	}
+	x, err := e.execFor(ctx, j)
+	if err != nil {
+		return &result{err: err}
+	}
+	r := e.attempt(ctx, x, j.alone, needed)
+	if r == nil {
+		r = e.attempt(ctx, x, true, needed)
+	}
+	return r
+}
+
+// attempt runs a job's pending units. It returns nil if another check may have
+// written in the snapshot meanwhile, so that the job must run again alone.
+func (e *execution) attempt(ctx context.Context, x *jobExec, alone bool, needed marker.Manifest) *result {
+	j := x.job
+	leave, err := e.scheduler.enter(ctx, j, x.snapshot, alone)
+	if err != nil {
+		return &result{err: err}
+	}
+	defer leave()
+	r, timedOut := e.runUnits(ctx, x)
+
+	// Even after an interrupt, the passes so far count if the tree is as it was.
+	ctx = context.WithoutCancel(ctx)
+	touched, err := x.Touched(ctx)
+	if err != nil {
+		return &result{err: err}
+	}
+	if touched {
+		byAnother := e.scheduler.markTouched(j)
+		switch {
+		case timedOut || errors.Is(r.err, context.Canceled):
+			clear(r.passes)
+		case byAnother || j.ReadOnly && !alone:
+			return nil
+		default:
+			r.wrote = true
+			if err := x.failIfChanged(ctx, r); err != nil {
+				return &result{err: err}
+			}
+		}
+	}
+	leftFiles, err := x.collectLeftovers(ctx, r)
+	if err != nil {
+		return &result{err: err}
+	}
+	completePasses(j, r, leftFiles, needed)
+	for _, failure := range r.failures {
+		r.located = append(r.located, x.locate(failure))
+	}
+	return r
+}
+
+// runUnits turns a timeout into a failure of the units that had not passed by then.
+func (e *execution) runUnits(ctx context.Context, x *jobExec) (_ *result, timedOut bool) {
+	j := x.job
+	pending := j.pending()
+	e.progress.Started(j.Name, len(pending))
+	r := newResult(func() {
+		if !j.byFile() {
+			e.progress.Advanced(j.Name)
+		}
+	})
+	limited, cancel := context.WithTimeout(ctx, j.settings.Limit())
+	defer cancel()
+	start := time.Now()
+	r.err = j.work.Run(limited, x, slices.Clone(pending), r)
+	r.ran = true
+	r.seconds = time.Since(start).Seconds()
+	if ctx.Err() != nil {
+		r.err = context.Canceled
+		return r, false
+	}
+	if r.err == nil || limited.Err() == nil {
+		return r, false
+	}
+	failure := checks.Failure{Remedy: fmt.Sprintf("fix the hang, or raise timeout under [checks.%s]", j.Name)}
+	if stopped, ok := errors.AsType[*checks.Stopped](r.err); ok {
+		failure.Dir = stopped.Dir
+		failure.Output = stopped.Output
+	}
+	failure.Output += fmt.Sprintf("\ntimed out after %v\n", j.settings.Limit())
+	failure.Units = slices.DeleteFunc(pending, func(u *checks.Unit) bool {
+		_, passed := r.passes[u]
+		return passed
+	})
+	r.err = nil
+	r.Fail(failure)
+	return r, true
+}
+
+// failIfChanged fails a check that ran alone and left the tree different.
+func (x *jobExec) failIfChanged(ctx context.Context, r *result) error {
+	patch, err := x.snapshot.Patch(ctx)
+	if err != nil || patch == "" {
+		return err
+	}
+	failure := checks.Failure{
+		Units:  x.job.pending(),
+		Output: "The check changed the tree. Commit this change, or have git ignore the new files:\n" + patch,
+	}
+	switch settings := x.job.settings; {
+	case settings.Fix != "":
+		failure.Remedy = checks.FixCommand
+	case settings.Run == "" || settings.Files != nil:
+	case settings.WorkDir() == ".":
+		failure.Remedy = strings.TrimSpace(settings.Run)
+	default:
+		failure.Remedy = "(cd " + shell.Quote(settings.Dir) + " && " + strings.TrimSpace(settings.Run) + ")"
+	}
+	r.Fail(failure)
+	return nil
+}
+
+// completePasses adds to each new pass what only the engine knows.
+func completePasses(j *job, r *result, leftFiles bool, needed marker.Manifest) {
+	now := time.Now()
+	var given, completed marker.Manifest
+	for _, u := range j.units {
+		pass, passed := r.passes[u.Unit]
+		if !passed {
+			continue
+		}
+		if completed == nil || !sameSlice(pass.Seen, given) {
+			given = pass.Seen
+			completed = slices.Concat(given, needed).Sorted()
+		}
+		pass.Time = now
+		pass.LeftFiles = leftFiles
+		pass.Seen = completed
+		r.passes[u.Unit] = pass
+	}
+}
+
+// conclude has a check judge all its units together, if they have all passed.
+func (e *execution) conclude(ctx context.Context, j *job, r *result) {
+	if j.work == nil || j.work.Conclude == nil || j.answered || !r.succeeded(j) {
+		return
+	}
+	passes := make([]marker.Pass, len(j.units))
+	for i, u := range j.units {
+		passes[i] = *r.passOf(u)
+	}
+	conclusion, err := j.work.Conclude(passes)
+	if err != nil {
+		r.err = err
+		return
+	}
+	r.summary = conclusion.Summary
+	if conclusion.Failure != "" {
+		r.failures = append(r.failures, checks.Failure{Output: conclusion.Failure})
+		r.located = append(r.located, Failure{Output: conclusion.Failure})
+	}
+	e.writeFiles(ctx, r, conclusion.Files)
+}

@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/machine"
+	"github.com/treemark/treemark/marker"
+)
+
+// Surroundings implements [checks.Tree].
+func (f *treeFacts) Surroundings(ctx context.Context) (marker.Manifest, error) {
+	return f.surroundings.Get("", func() (marker.Manifest, error) {
+		refs := []marker.Ref{{Kind: marker.Platform}}
+		for _, pattern := range f.config.Carry {
+			refs = append(refs, marker.Ref{Kind: marker.Carry, Name: pattern})
+		}
+		submodules, err := f.repo.Submodules(ctx, f.listing)
+		if err != nil {
+			return nil, err
+		}
+		for _, submodule := range submodules {
+			refs = append(refs, machine.SubmoduleRef(submodule))
+		}
+		return f.Facts(ctx, refs...)
+	})
+}
+
+// sharedInputs is [checks.Input.Shared], with a warning if the check's inputs match nothing.
+func (f *treeFacts) sharedInputs(ctx context.Context, j *job) (facts marker.Manifest, warning string, err error) {
+	settings := j.settings
+	definition, err := json.Marshal(settings)
+	if err != nil {
+		return nil, "", err
+	}
+	facts = marker.Manifest{{
+		Kind: marker.Definition, Name: "the definition of " + j.Name, Value: marker.Hash(j.Version + string(definition)),
+	}}
+	if len(settings.Inputs) > 0 {
+		files, found := f.Matching(settings.Inputs)
+		facts = append(facts, files)
+		if !found && len(f.config.Carry) == 0 {
+			warning = "the inputs of " + j.Name + " match no file in the tree: correct them, or list ignored files under carry"
+		}
+	}
+	refs := settings.VariableRefs(settings.Env)
+	for _, tool := range settings.Tools {
+		if _, err := f.LookPath(tool); err != nil && !checks.InTree(tool) {
+			return nil, "", fmt.Errorf("the check %s cannot run: %w", j.Name, err)
+		}
+		refs = append(refs, settings.ProgramRefs(tool)...)
+	}
+	declared, err := f.Facts(ctx, refs...)
+	if err != nil {
+		return nil, "", err
+	}
+	surroundings, err := f.Surroundings(ctx)
+	return slices.Concat(facts, declared, surroundings).Sorted(), warning, err
+}

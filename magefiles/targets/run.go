@@ -1,0 +1,53 @@
+package targets
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/treemark/treemark/internal/cli/action"
+	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/report/exit"
+	"github.com/treemark/treemark/internal/sys"
+)
+
+// A failure is a target's error. Mage prints it last, and exits with its status.
+type failure struct {
+	error
+	status int
+}
+
+func (f failure) ExitStatus() int { return f.status }
+func (f failure) Unwrap() error   { return f.error }
+
+// run runs an action where Mage was started.
+func run(ctx context.Context, act func(context.Context, action.Console) error) error {
+	ctx, stop := sys.WithInterrupts(ctx)
+	defer stop()
+	go stopWithMage(ctx, stop)
+	e, err := engine.Open(ctx, ".")
+	if err == nil {
+		err = act(ctx, action.Console{Engine: e, Stdout: os.Stdout, Stderr: os.Stderr})
+	}
+	if ctx.Err() != nil {
+		return failure{errors.New("interrupted"), exit.Interrupted}
+	}
+	if err == nil {
+		return nil
+	}
+	if failed, ok := errors.AsType[*action.Failure](err); ok {
+		return failure{err, failed.Code}
+	}
+	return failure{err, exit.Explain(err, io.Discard)}
+}
+
+// stopWithMage watches for Mage's death, since it dies of SIGTERM without passing that on.
+func stopWithMage(ctx context.Context, stop func()) {
+	mage := os.Getppid()
+	for ctx.Err() == nil && os.Getppid() == mage {
+		time.Sleep(50 * time.Millisecond)
+	}
+	stop()
+}

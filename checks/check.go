@@ -8,6 +8,7 @@ package checks
 
 import (
 	"context"
+	"io"
 
 	"github.com/treemark/treemark/filetree"
 	"github.com/treemark/treemark/marker"
@@ -60,8 +61,22 @@ type Input struct {
 	Shared marker.Manifest
 	// Alongside names the checks that must pass for this run to pass.
 	Alongside []string
+	// Audit means that nothing stored is trusted, so the check should take no shortcut of its own either.
+	Audit bool
+	// Focus, if set, narrows a check of tests to what the user asked for.
+	Focus *Focus
 	// Exec takes the snapshot, for a check that must ask a program something in order to plan.
 	Exec func(context.Context) (Exec, error)
+}
+
+// A Focus is the part of the tests that `treemark test` asks for.
+type Focus struct {
+	// Packages lists directories from the root, each of which may end in "/...", or import paths. None means all.
+	Packages []string
+	// Flags is more flags for the tests, such as "-run=TestParse".
+	Flags []string
+	// Verbose, if set, asks for all that the tests print, and takes it as it comes.
+	Verbose io.Writer `json:"-"`
 }
 
 // A Plan is a check split into units.
@@ -91,6 +106,10 @@ type Unit struct {
 
 // A Reporter takes a check's verdicts as they come, from any goroutine.
 type Reporter interface {
+	// Start says that a unit has begun to run. A check need not call it.
+	Start(*Unit)
+	// Log takes the whole output of a command that the check did not leave in [Exit.Output].
+	Log(io.Reader)
 	// Pass says that a unit passed. The engine sets the pass's time.
 	Pass(*Unit, marker.Pass)
 	// Fail reports a finding. It outweighs a pass of any of its units.
@@ -107,6 +126,8 @@ type Failure struct {
 	Remedy string
 	// Seen is what the units were seen to use.
 	Seen marker.Manifest
+	// Tests lists all the tests that ran, those that passed included, if there is one unit.
+	Tests []marker.Test
 }
 
 // A Conclusion is a check's word on the whole tree.

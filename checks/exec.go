@@ -28,8 +28,10 @@ type Command struct {
 	Dir  string // from the root
 	Env  []string
 	Args []string
-	// Stdout, if nil, goes to [Exit.Output] with standard error.
-	Stdout io.Writer
+	// Stdout and Stderr, if nil, go to [Exit.Output].
+	Stdout, Stderr io.Writer
+	// Watch asks for what the command and its descendants use.
+	Watch bool
 }
 
 // An Exit is how a command ended.

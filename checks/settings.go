@@ -48,6 +48,12 @@ type Settings struct {
 	Timeout string `toml:"timeout" json:",omitzero"`
 	// Cache has the check run every time when false.
 	Cache *bool `toml:"cache" json:",omitzero"`
+	// IgnoreEnv names variables, or patterns such as "MY_*", that never matter to this check.
+	IgnoreEnv []string `toml:"ignore_env" json:",omitzero"`
+	// Setup is a line for sh that starts what the check needs, such as a database.
+	Setup string `toml:"setup" json:",omitzero"`
+	// Teardown is a line for sh that stops it again, however the check ends.
+	Teardown string `toml:"teardown" json:",omitzero"`
 
 	// Run is the command, a line for sh.
 	Run string `toml:"run" json:",omitzero"`
@@ -57,6 +63,10 @@ type Settings struct {
 	Dir string `toml:"dir" json:",omitzero"`
 	// Files lists the files that are checked, and remembered, one by one.
 	Files glob.List `toml:"files" json:"-"`
+	// View is how the command finds a tree that is not committed: "staged" on HEAD, or "committed" on top of it.
+	View string `toml:"view" json:",omitzero"`
+	// OS lists the runners that the workflow runs the check on.
+	OS []string `toml:"os" json:"-"`
 
 	// Flags is passed on to gofmt, go vet or go test.
 	Flags []string `toml:"flags" json:",omitzero"`
@@ -64,6 +74,12 @@ type Settings struct {
 	Tags []string `toml:"tags" json:",omitzero"`
 	// Packages narrows what the tests in some directories depend on.
 	Packages map[string]Package `toml:"packages" json:"-"`
+	// Platforms lists more platforms to vet for, such as "windows/amd64".
+	Platforms []string `toml:"platforms" json:",omitzero"`
+	// Plain always has the go command build and run the tests, one binary to a package.
+	Plain bool `toml:"plain" json:",omitzero"`
+	// Retries is how often a failed test is run again. One that then passes is reported as flaky.
+	Retries int `toml:"retries" json:"-"`
 	// Coverage measures what the tests cover.
 	Coverage *Coverage `toml:"coverage" json:"-"`
 }
@@ -95,6 +111,20 @@ func (s Settings) Limit() time.Duration {
 		return limit
 	}
 	return time.Hour
+}
+
+// The values of [Settings.View].
+const (
+	ViewStaged    = "staged"
+	ViewCommitted = "committed"
+)
+
+// GitView is [Settings.View], or the default of the check's tier.
+func (s Settings) GitView() string {
+	if s.Tier == CI {
+		return cmp.Or(s.View, ViewCommitted)
+	}
+	return cmp.Or(s.View, ViewStaged)
 }
 
 // WorkDir is where a custom check runs, from the root.

@@ -16,6 +16,10 @@ type Pass struct {
 	LeftFiles bool `json:"left_files,omitempty"`
 	// Seconds is how long the unit ran, if its check knows.
 	Seconds float64 `json:"seconds,omitempty"`
+	// Tests lists the unit's tests, if it has any.
+	Tests []Test `json:"tests,omitempty"`
+	// Flaky means that it passed only when it was retried. That earns a marker, and is not stored.
+	Flaky bool `json:"-"`
 	// Data is the check's own, such as a coverage profile. It must be JSON.
 	Data json.RawMessage `json:"data,omitempty"`
 }

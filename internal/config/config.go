@@ -21,6 +21,8 @@ type Config struct {
 	Modules []string `toml:"modules"`
 	// Carry lists the ignored paths that checks need.
 	Carry []string `toml:"carry"`
+	// IgnoreEnv names variables, or patterns such as "MY_*", that never matter to any check.
+	IgnoreEnv []string `toml:"ignore_env"`
 	// Classes sorts changed paths into docs and classes of your own. What is not docs is code.
 	Classes classify.Rules `toml:"classes"`
 	// Checks holds the checks by name. A built-in check's name adjusts it.
@@ -41,6 +43,8 @@ type Config struct {
 type Hooks struct {
 	// PrePush says whether a push without a marker runs the checks or is refused.
 	PrePush string `toml:"pre_push"`
+	// Fix has pre-commit apply the fixes to what is staged, and let the commit go on.
+	Fix bool `toml:"fix"`
 }
 
 // What pre-push does about a missing marker.

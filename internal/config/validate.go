@@ -17,6 +17,7 @@ func (c *Config) validate() error {
 		root.At("modules").InTree(dir)
 	}
 	root.At("carry").Globs(c.Carry)
+	root.At("ignore_env").Globs(c.IgnoreEnv)
 	for _, pattern := range c.Carry {
 		if clean := glob.Clean(pattern); clean == "." || clean[0] == '!' || strings.HasPrefix(clean+"/", ".git/") {
 			root.At("carry").Fail(fmt.Sprintf("%q cannot be carried: name the ignored files or directories that checks need", pattern))
@@ -63,6 +64,18 @@ func validateCheck(p Place, name string, c checks.Settings) {
 	p.At("timeout").Duration(c.Timeout)
 	p.At("run").Command(c.Run)
 	p.At("fix").Command(c.Fix)
+	p.At("setup").Command(c.Setup)
+	p.At("teardown").Command(c.Teardown)
+	p.At("ignore_env").Globs(c.IgnoreEnv)
+	p.At("view").OneOf(c.GitView(), checks.ViewStaged, checks.ViewCommitted)
+	if c.Retries < 0 || c.Retries > 10 {
+		p.At("retries").Fail("write a number from 0 to 10")
+	}
+	for _, platform := range c.Platforms {
+		if system, arch, _ := strings.Cut(platform, "/"); system == "" || arch == "" {
+			p.At("platforms").Fail(fmt.Sprintf(`%q is not a platform: write one such as "windows/amd64"`, platform))
+		}
+	}
 	if c.Dir != "" {
 		p.At("dir").InTree(c.Dir)
 	}
@@ -94,7 +107,7 @@ func validateCoverage(p Place, c checks.Coverage) {
 
 // validateKeys refuses a key that this kind of check would silently ignore.
 func validateKeys(p Place, name string, c checks.Settings) {
-	kind, accepted := "a custom check", []string{"fix", "dir", "files"}
+	kind, accepted := "a custom check", []string{"fix", "dir", "files", "view", "os"}
 	if c.Run == "" {
 		if builtIn, ok := p.config.builtIn(name); ok {
 			kind, accepted = "the built-in "+name, builtIn.Keys
@@ -105,6 +118,7 @@ func validateKeys(p Place, name string, c checks.Settings) {
 	given := map[string]bool{
 		"fix": c.Fix != "", "dir": c.Dir != "", "files": c.Files != nil, "flags": c.Flags != nil,
 		"tags": c.Tags != nil, "packages": c.Packages != nil, "coverage": c.Coverage != nil,
+		"view": c.View != "", "os": c.OS != nil, "platforms": c.Platforms != nil, "plain": c.Plain, "retries": c.Retries != 0,
 	}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if given[key] && !slices.Contains(accepted, key) {

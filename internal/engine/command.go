@@ -33,8 +33,9 @@ func (x *jobExec) Run(ctx context.Context, c checks.Command) (checks.Exit, error
 		cmd.Env = x.Env(c.Dir)
 	}
 	cmd.Env = slices.Concat(cmd.Env, runningEnv(x.userRepo, x.snapshot.Dir, x.job.Name))
-	cmd.Stdout = cmp.Or[io.Writer](c.Stdout, &printed)
-	cmd.Stderr = &printed
+	output := io.MultiWriter(&printed, x.log)
+	cmd.Stdout = cmp.Or(c.Stdout, output)
+	cmd.Stderr = cmp.Or(c.Stderr, output)
 	x.snapshot.Lock.Share(cmd)
 	err = sys.Run(cmd)
 	if ctx.Err() != nil {

@@ -94,6 +94,7 @@ func (p *planner) splitIntoUnits(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
+	in.Audit = p.req.Force
 	for _, other := range p.asked() {
 		in.Alongside = append(in.Alongside, other.Name)
 	}

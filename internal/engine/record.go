@@ -77,7 +77,7 @@ func (rec *recorder) storePasses(j *job, r *result) {
 	}
 	for _, u := range j.units {
 		pass, passed := r.passes[u.Unit]
-		if !passed {
+		if !passed || pass.Flaky {
 			continue
 		}
 		if !samePass(pass, batch) {
@@ -97,7 +97,7 @@ func (rec *recorder) storePasses(j *job, r *result) {
 
 func samePass(a, b marker.Pass) bool {
 	return sameSlice(a.Seen, b.Seen) && a.WholeTreeReason == b.WholeTreeReason && a.Seconds == b.Seconds &&
-		a.Data == nil && b.Data == nil
+		a.Data == nil && b.Data == nil && a.Tests == nil && b.Tests == nil
 }
 
 // keepManifest keeps a manifest and, if it is new, its parts.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"io"
 	"slices"
 	"sync"
 
@@ -37,6 +38,10 @@ type result struct {
 func newResult(advanced func()) *result {
 	return &result{passes: map[*checks.Unit]marker.Pass{}, failed: map[*checks.Unit]bool{}, advanced: advanced}
 }
+
+func (r *result) Start(*checks.Unit) {}
+
+func (r *result) Log(io.Reader) {}
 
 func (r *result) Pass(u *checks.Unit, pass marker.Pass) {
 	r.mu.Lock()

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -84,6 +85,8 @@ type jobExec struct {
 	*workspace
 	job      *job
 	snapshot *snapshot.Snapshot
+	// log takes all that its commands print.
+	log io.Writer
 }
 
 func (w *workspace) execFor(ctx context.Context, j *job) (*jobExec, error) {
@@ -91,7 +94,7 @@ func (w *workspace) execFor(ctx context.Context, j *job) (*jobExec, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &jobExec{workspace: w, job: j, snapshot: snap}, nil
+	return &jobExec{workspace: w, job: j, snapshot: snap, log: io.Discard}, nil
 }
 
 func (x *jobExec) Path(inTree string) string                 { return filepath.Join(x.snapshot.Dir, inTree) }

@@ -25,7 +25,7 @@ var runtimeVariables = []string{"GODEBUG", "GOGC", "GOMAXPROCS", "GOMEMLIMIT", "
 func (s *Suite) Test() checks.Check {
 	return s.check(checks.Check{
 		Name: "test", Doc: "Each package's tests pass.",
-		Tier: checks.CI, Unit: "package", Keys: []string{"flags", "tags", "packages", "coverage"},
+		Tier: checks.CI, Unit: "package", Keys: []string{"flags", "tags", "packages", "coverage", "plain", "retries"},
 		Shardable: true, Compiles: true,
 		Plan: s.planTest,
 	})
@@ -116,14 +116,25 @@ func (t *testPlan) runModule(ctx context.Context, x checks.Exec, m *goModule, un
 			return err
 		}
 		defer os.RemoveAll(dir)
-		observer := &gotest.Observer{Program: "go"}
+		observer := &gotest.Observer{}
+		command := []string{"go", "test"}
+		var goEnv []string
 		if observable {
-			if observer, err = gotest.NewObserver(toolchain, x.Path("."), dir); err != nil {
+			var goroot string
+			if goroot, goEnv, err = toolchain.Overlayable(); err != nil {
+				return err
+			}
+			overlay, err := gotest.Overlay(dir, gotest.ObserverFiles(goroot))
+			if err != nil {
+				return err
+			}
+			command = []string{filepath.Join(goroot, "bin", "go"), "test", overlay}
+			if observer, err = gotest.NewObserver(x.Path("."), dir); err != nil {
 				return err
 			}
 		}
 		return t.runBatch(ctx, testBatch{
-			exec: x, report: report, module: m, units: units, env: slices.Concat(env, observer.Env), observer: observer,
+			exec: x, report: report, module: m, units: units, env: slices.Concat(env, goEnv, observer.Env), observer: observer, command: command,
 			wrapped: hasFlag(flags, "exec") || hasFlag(flags, "toolexec"), profile: filepath.Join(dir, "profile"),
 		})
 	}
@@ -145,6 +156,7 @@ type testBatch struct {
 	module   *goModule
 	units    []*checks.Unit
 	env      []string
+	command  []string
 	observer *gotest.Observer
 	// wrapped means that go starts a program of the user's, whose reads are not seen.
 	wrapped bool
@@ -153,7 +165,7 @@ type testBatch struct {
 
 func (t *testPlan) runBatch(ctx context.Context, b testBatch) error {
 	// -count=1 keeps Go's own cache out: it misses some of what tests read.
-	args := slices.Concat([]string{b.observer.Program, "test", "-json", "-count=1", "-fullpath"}, tagFlag(t.Settings), b.observer.Flags)
+	args := slices.Concat(b.command, []string{"-json", "-count=1", "-fullpath"}, tagFlag(t.Settings))
 	if t.vetRuns {
 		args = append(args, "-vet=off")
 	}
@@ -199,4 +211,35 @@ func (t *testPlan) runBatch(ctx context.Context, b testBatch) error {
 		return err // The profile is not complete.
 	}
 	return errors.Join(err, t.reportVerdicts(context.WithoutCancel(ctx), b, verdicts), infrastructureError(buildOutput))
+}
+
+// reportVerdicts reports on each package that ran, with what it was seen to read.
+func (t *testPlan) reportVerdicts(ctx context.Context, b testBatch, verdicts map[*checks.Unit]gotest.Verdict) error {
+	logs := b.observer.Reads()
+	profile, _ := os.ReadFile(b.profile)
+	profiles := splitProfile(string(profile))
+	for _, unit := range b.units {
+		verdict, ran := verdicts[unit]
+		if !ran {
+			continue
+		}
+		o, err := t.observe(ctx, b.exec, observedRun{unit: unit, reads: logs[unit.Name], wrapped: b.wrapped, failed: !verdict.Passed})
+		if err != nil {
+			return err
+		}
+		if !verdict.Passed || o.fault != "" {
+			b.report.Fail(checks.Failure{Units: []*checks.Unit{unit}, Dir: b.module.Dir, Output: verdict.Output + o.fault + o.hint, Seen: o.seen})
+			continue
+		}
+		pass := marker.Pass{Seconds: verdict.Seconds, Seen: o.seen, WholeTreeReason: o.wholeTreeReason}
+		data := testData{Coverage: profiles[t.importPath(unit)], Unvetted: t.vetRuns}
+		if len(b.units) == 1 {
+			data.Coverage = string(profile)
+		}
+		if pass.Data, err = json.Marshal(data); err != nil {
+			return err
+		}
+		b.report.Pass(unit, pass)
+	}
+	return nil
 }

@@ -2,7 +2,6 @@ package golang
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -51,43 +50,40 @@ func (t *testPlan) hasTests(unit *checks.Unit) bool {
 	return p == nil || p.HasTests
 }
 
-// reportVerdicts reports on each package that ran, with what it was seen to read.
-func (t *testPlan) reportVerdicts(ctx context.Context, b testBatch, verdicts map[*checks.Unit]gotest.Verdict) error {
-	logs := b.observer.Reads()
-	profile, _ := os.ReadFile(b.profile)
-	profiles := splitProfile(string(profile))
-	for _, unit := range b.units {
-		verdict, ran := verdicts[unit]
-		if !ran {
-			continue
-		}
-		pass := marker.Pass{Seconds: verdict.Seconds}
-		refs, hidden := t.seen(b.exec, logs[unit.Name])
-		if b.wrapped {
-			hidden = "go runs it through another program"
-		}
-		if hidden != "" && !t.declaredReads[unit] && t.hasTests(unit) {
-			refs = append(refs, marker.Ref{Kind: marker.Tree})
-			pass.WholeTreeReason = hidden
-		}
-		var err error
-		if pass.Seen, err = t.Tree.Facts(ctx, refs...); err != nil {
-			return err
-		}
-		if !verdict.Passed {
-			b.report.Fail(checks.Failure{Units: []*checks.Unit{unit}, Dir: b.module.Dir, Output: verdict.Output, Seen: pass.Seen})
-			continue
-		}
-		data := testData{Coverage: profiles[t.importPath(unit)], Unvetted: t.vetRuns}
-		if len(b.units) == 1 {
-			data.Coverage = string(profile)
-		}
-		if pass.Data, err = json.Marshal(data); err != nil {
-			return err
-		}
-		b.report.Pass(unit, pass)
+// An observedRun is all that is known of what one package's tests used.
+type observedRun struct {
+	unit *checks.Unit
+	// reads is the log of the observer inside the binary, or nil.
+	reads *gotest.Reads
+	// exits has each run of the binary that Treemark started itself, with
+	// [checks.Command.Watch]. It is empty if the go command started it.
+	exits []checks.Exit
+	// wrapped means that go started a program of the user's, whose reads are not seen.
+	wrapped bool
+	failed  bool
+}
+
+// An observation is what a run's verdict depends on beyond its unit's inputs.
+type observation struct {
+	seen            marker.Manifest
+	wholeTreeReason string
+	// fault, if set, fails the package although its tests passed.
+	fault string
+	// hint, if set, is added to the output of a failure.
+	hint string
+}
+
+func (t *testPlan) observe(ctx context.Context, x checks.Exec, run observedRun) (o observation, err error) {
+	refs, hidden := t.seen(x, run.reads)
+	if run.wrapped {
+		hidden = "go runs it through another program"
 	}
-	return nil
+	if hidden != "" && !t.declaredReads[run.unit] && t.hasTests(run.unit) {
+		refs = append(refs, marker.Ref{Kind: marker.Tree})
+		o.wholeTreeReason = hidden
+	}
+	o.seen, err = t.Tree.Facts(ctx, refs...)
+	return o, err
 }
 
 // seen names the facts in a log, and says why they are not all.

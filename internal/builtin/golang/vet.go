@@ -19,7 +19,7 @@ import (
 func (s *Suite) Vet() checks.Check {
 	return s.check(checks.Check{
 		Name: "vet", Doc: "Packages and their tests compile, and `go vet` finds nothing.",
-		Unit: "package", Keys: []string{"flags", "tags"}, ReadOnly: true, Compiles: true,
+		Unit: "package", Keys: []string{"flags", "tags", "platforms"}, ReadOnly: true, Compiles: true,
 		Plan: s.planVet,
 	})
 }

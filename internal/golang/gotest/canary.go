@@ -66,15 +66,23 @@ func runCanary(ctx context.Context, toolchain Toolchain, env, buildFlags []strin
 		return nil, err
 	}
 	root := filepath.Join(dir, "canary")
-	observer, err := NewObserver(toolchain, root, dir)
+	goroot, goEnv, err := toolchain.Overlayable()
+	if err != nil {
+		return nil, err
+	}
+	overlay, err := Overlay(dir, ObserverFiles(goroot))
+	if err != nil {
+		return nil, err
+	}
+	observer, err := NewObserver(root, dir)
 	if err := errors.Join(err, os.Mkdir(root, 0o700),
 		os.WriteFile(filepath.Join(root, "go.mod"), []byte("module canary\n\ngo 1.21\n"), 0o600),
 		os.WriteFile(filepath.Join(root, "canary_test.go"), []byte(canarySource), 0o600)); err != nil {
 		return nil, err
 	}
-	args := slices.Concat([]string{"test"}, buildFlags, observer.Flags, []string{"-count=1", "-vet=off", "-mod=readonly", "-modfile=", "."})
-	cmd := sys.Command(ctx, observer.Program, args...)
-	cmd.Dir, cmd.Env = root, slices.Concat(env, observer.Env, []string{"GOWORK=off", "GOTOOLCHAIN=local", "PWD=" + root})
+	args := slices.Concat([]string{"test"}, buildFlags, []string{overlay, "-count=1", "-vet=off", "-mod=readonly", "-modfile=", "."})
+	cmd := sys.Command(ctx, filepath.Join(goroot, "bin", "go"), args...)
+	cmd.Dir, cmd.Env = root, slices.Concat(env, goEnv, observer.Env, []string{"GOWORK=off", "GOTOOLCHAIN=local", "PWD=" + root})
 	if err := sys.Run(cmd); err != nil {
 		return nil, err
 	}

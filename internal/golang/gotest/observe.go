@@ -4,74 +4,38 @@ package gotest
 
 import (
 	_ "embed"
-	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/treemark/treemark/internal/sys"
-	"github.com/treemark/treemark/marker"
 )
 
 //go:embed logger.go.txt
 var loggerSource string
 
-// A Toolchain is the Go that runs the tests, as `go env` describes it.
-type Toolchain struct{ Root, Version, ModCache string }
+// ObserverFiles returns the files, by their paths under goroot, that make a
+// test binary log what it reads. They are for [Overlay].
+func ObserverFiles(goroot string) map[string]string {
+	return map[string]string{
+		filepath.Join(goroot, "src", "0treemark", "logger.go"):                         loggerSource,
+		filepath.Join(goroot, "src", "testing", "internal", "testdeps", "treemark.go"): "package testdeps\n\nimport _ \"0treemark\"\n",
+	}
+}
 
-// An Observer makes test binaries log what they read. Run Program with "test",
-// Flags and Env, then call Reads.
+// An Observer collects the logs of test binaries that were built with
+// [ObserverFiles]. Run them with Env, then call Reads. The zero Observer has no logs.
 type Observer struct {
-	Program string
-	Flags   []string
-	Env     []string
+	Env []string
 
 	dir string
 }
 
-// NewObserver prepares to observe tests in the tree at root. It works in dir,
-// which must be empty.
-func NewObserver(toolchain Toolchain, root, dir string) (*Observer, error) {
-	o := &Observer{dir: dir, Env: []string{"TREEMARK_OBSERVE_ROOT=" + root, "TREEMARK_OBSERVE_LOG=" + filepath.Join(dir, "logs") + "/"}}
-	goroot := toolchain.Root
-	// Go refuses to overlay the module cache, where it keeps the toolchains
-	// that it downloads. It accepts the same files under another name.
-	if rel, err := filepath.Rel(toolchain.ModCache, goroot); err == nil && filepath.IsLocal(rel) {
-		links, err := sys.CacheDir("toolchains")
-		if err != nil {
-			return nil, err
-		}
-		goroot = filepath.Join(links, marker.Hash(goroot))
-		if err := os.Symlink(toolchain.Root, goroot); err != nil && !errors.Is(err, fs.ErrExist) {
-			return nil, err
-		}
-		o.Env = append(o.Env, "GOROOT="+goroot)
-	}
-	o.Program = filepath.Join(goroot, "bin", "go")
-	flag, err := Overlay(dir, map[string]string{
-		filepath.Join(goroot, "src", "0treemark", "logger.go"):                         loggerSource,
-		filepath.Join(goroot, "src", "testing", "internal", "testdeps", "treemark.go"): "package testdeps\n\nimport _ \"0treemark\"\n",
-	})
-	o.Flags = []string{flag}
-	return o, errors.Join(err, os.Mkdir(filepath.Join(dir, "logs"), 0o700))
-}
-
-// Overlay writes files into dir, and returns the flag that makes the go
-// command see each at the path that is its key.
-func Overlay(dir string, files map[string]string) (flag string, err error) {
-	var overlay struct{ Replace map[string]string }
-	overlay.Replace = map[string]string{}
-	for virtual, content := range files {
-		overlay.Replace[virtual] = filepath.Join(dir, marker.Hash(virtual)+"-"+filepath.Base(virtual))
-		err = errors.Join(err, os.WriteFile(overlay.Replace[virtual], []byte(content), 0o600))
-	}
-	text, jsonErr := json.Marshal(overlay)
-	file := filepath.Join(dir, "overlay.json")
-	return "-overlay=" + file, errors.Join(err, jsonErr, os.WriteFile(file, text, 0o600))
+// NewObserver prepares to observe tests in the tree at root. It works in dir.
+func NewObserver(root, dir string) (*Observer, error) {
+	logs := filepath.Join(dir, "logs")
+	o := &Observer{dir: dir, Env: []string{"TREEMARK_OBSERVE_ROOT=" + root, "TREEMARK_OBSERVE_LOG=" + logs + "/"}}
+	return o, os.Mkdir(logs, 0o700)
 }
 
 // Reads is what one package's tests were seen to do. Paths start at the root.

@@ -41,7 +41,8 @@ func (h *hook) mayLintSubject() bool {
 // commitMsg lints the subject, if the tree that is being committed asks for that.
 func (h *hook) commitMsg(ctx context.Context) error {
 	if len(h.Args) == 0 {
-		return errors.New(`commit-msg needs the file that holds the message: pass git's arguments on, as in treemark hook commit-msg "$@"`)
+		return errors.New("commit-msg needs the file that holds the message: " +
+			`pass git's arguments on, as in treemark hook commit-msg "$@"`)
 	}
 	if !h.mayLintSubject() || len(commitrules.MergeHeads(h.Engine.Repo)) > 0 {
 		return nil
@@ -50,7 +51,8 @@ func (h *hook) commitMsg(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if commitrules.LintSubject(commitrules.Subject(message, "#")) == nil {
+	// A first line that passes is no comment, so git's settings need not be read.
+	if commitrules.LintSubject(commitrules.Cleanup{Mode: "verbatim"}.Subject(message)) == nil {
 		return nil
 	}
 	tree, err := h.Engine.StagedTree(ctx)
@@ -67,21 +69,21 @@ func (h *hook) commitMsg(ctx context.Context) error {
 		return err
 	}
 	if err := commitrules.LintSubject(subject); err != nil {
-		return exit.Refusal(fmt.Sprintf("%v. To correct the message, run:\n  git commit --edit --file %s", err, shell.Quote(h.Args[0])))
+		remedy := "git commit --edit --file " + shell.Quote(h.Args[0])
+		return exit.Refusal(fmt.Sprintf("%v. To correct the message, run:\n  %s", err, remedy))
 	}
 	return nil
 }
 
 func (h *hook) subjectOf(ctx context.Context, message []byte) (string, error) {
 	settings, err := h.Engine.Repo.Settings(ctx)
-	prefix := cmp.Or(settings.Get("core.commentstring"), settings.Get("core.commentchar"), "auto")
-	if prefix == "auto" {
-		prefix = "#"
+	if err != nil {
+		return "", err
 	}
-	subject := commitrules.Subject(message, prefix)
-	// When it starts no editor git keeps comments, so `-m "#12 done"` is a subject.
-	if subject == "" && os.Getenv("GIT_EDITOR") == ":" {
-		subject = commitrules.Subject(message, "\x00")
+	cleanup := commitrules.Cleanup{
+		Mode:          settings.Get("commit.cleanup"),
+		CommentPrefix: cmp.Or(settings.Get("core.commentstring"), settings.Get("core.commentchar")),
+		Edited:        os.Getenv("GIT_EDITOR") != ":", // Git sets it so when it starts no editor.
 	}
-	return subject, err
+	return cleanup.Subject(message), nil
 }

@@ -148,7 +148,7 @@ func FuzzSubject(f *testing.F) {
 	f.Add("\uFEFF# a\r\n\r\nfix(a)!: b\r\n")
 	f.Add("# ------------------------ >8 ------------------------\ndiff")
 	f.Fuzz(func(t *testing.T, message string) {
-		subject := Subject([]byte(message), "#")
+		subject := Cleanup{Edited: true}.Subject([]byte(message))
 		if strings.Contains(subject, "\n") {
 			t.Errorf("the subject is %q", subject)
 		}

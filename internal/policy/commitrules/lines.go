@@ -124,7 +124,9 @@ func (s *Scan) Verdict(settings config.Commit) error {
 		return fmt.Errorf("looking for secrets: %w", s.err)
 	}
 	found := slices.DeleteFunc(slices.Clone(s.found), func(f finding) bool {
-		return f.Rule == secretRule && !settings.RefusesSecrets() || f.Rule == conflictRule && !settings.RefusesConflictMarkers() || settings.Exclude.Match(f.Path)
+		return f.Rule == secretRule && !settings.RefusesSecrets() ||
+			f.Rule == conflictRule && !settings.RefusesConflictMarkers() ||
+			settings.Exclude.Match(f.Path)
 	})
 	if len(found) == 0 {
 		return nil
@@ -143,10 +145,13 @@ func (s *Scan) Verdict(settings config.Commit) error {
 	exclude := "list the file under exclude in [commit] of " + config.FileName
 	oldest := found[len(found)-1].commit
 	if oldest == "" {
-		return exit.Refusal(fmt.Sprintf("the commit adds lines that must not be published:\n%s%s\nFor a whole file, %s. Otherwise remove them, then run:\n  git add %s",
+		return exit.Refusal(fmt.Sprintf("the commit adds lines that must not be published:\n%s%s\n"+
+			"For a whole file, %s. Otherwise remove them, then run:\n  git add %s",
 			&text, conventions.HowToSuppress(found[0].Rule), exclude, shell.Quote(shell.Operand(found[0].Path))))
 	}
-	return exit.Refusal(fmt.Sprintf("the push sends lines that must not be published:\n%sIf they are harmless, %s. If the remote has them already, run `git fetch`.\n"+
-		"Otherwise remove them from those commits, since a later one would leave them in the history (use --root for a first commit):\n  git rebase --interactive %s~",
+	return exit.Refusal(fmt.Sprintf("the push sends lines that must not be published:\n%s"+
+		"If they are harmless, %s. If the remote has them already, run `git fetch`.\n"+
+		"Otherwise remove them from those commits, since a later one would leave them in the history "+
+		"(use --root for a first commit):\n  git rebase --interactive %s~",
 		&text, exclude, git.Short(oldest)))
 }

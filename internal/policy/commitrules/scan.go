@@ -26,6 +26,7 @@ type scanner struct {
 	found    []finding
 	previous git.PatchLine // its Text is kept only if it holds an excuse
 	key      *openKey
+	encoded  encodedKeys
 }
 
 // An openKey is a private key's header, and what has been seen since. A header
@@ -48,6 +49,9 @@ func (s *scanner) visit(line *git.PatchLine) {
 	}
 	text = bytes.TrimSuffix(text, []byte("\r"))
 	s.followKey(line, text)
+	if s.encoded.foundIn(text) && line.Added && !s.excused(secretRule, text) {
+		s.report(line, secretRule, "a private key in base64")
+	}
 	if line.Added {
 		if token := tokenIn(text); token != "" && !s.excused(secretRule, text) {
 			s.report(line, secretRule, token)
@@ -57,7 +61,8 @@ func (s *scanner) visit(line *git.PatchLine) {
 		}
 	}
 	s.previous = *line
-	if s.previous.Text = nil; holdsAny(text, conventions.SuppressionWord) {
+	s.previous.Text = nil
+	if holdsAny(text, conventions.SuppressionWord) {
 		s.previous.Text = bytes.Clone(text)
 	}
 }
@@ -74,7 +79,8 @@ func isConflictMarker(line []byte) bool {
 
 func (s *scanner) followKey(line *git.PatchLine, text []byte) {
 	if rest, alone, found := afterKeyHeader(text); found {
-		s.key, text = &openKey{header: *line, excused: s.excused(secretRule, text), bare: alone}, rest
+		s.key = &openKey{header: *line, excused: s.excused(secretRule, text), bare: alone}
+		text = rest
 	}
 	if s.key == nil {
 		return
@@ -101,7 +107,9 @@ func (s *scanner) endHunk() {
 	if s.key != nil && s.key.bare && s.key.header.Added {
 		s.reportKey()
 	}
-	s.key, s.previous = nil, git.PatchLine{}
+	s.key = nil
+	s.previous = git.PatchLine{}
+	s.encoded.reset()
 }
 
 func (s *scanner) excused(rule string, text []byte) bool {
@@ -109,7 +117,8 @@ func (s *scanner) excused(rule string, text []byte) bool {
 }
 
 func (s *scanner) report(line *git.PatchLine, rule, what string) {
-	s.found = append(s.found, finding{conventions.Violation{Path: line.Path, Line: line.Number, Rule: rule, Level: config.Block, Message: what}, line.Commit})
+	violation := conventions.Violation{Path: line.Path, Line: line.Number, Rule: rule, Level: config.Block, Message: what}
+	s.found = append(s.found, finding{violation, line.Commit})
 }
 
 // scan returns the findings in the lines that read visits.

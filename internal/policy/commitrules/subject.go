@@ -7,6 +7,8 @@
 package commitrules
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,7 +27,8 @@ func LintSubject(subject string) error {
 	if problem == "" || writtenByGit(subject) {
 		return nil
 	}
-	return exit.Refusal(fmt.Sprintf("%.200q is not a conventional subject: %s.\nWrite \"type: description\" or \"type(scope): description\", such as \"fix(parser): accept empty input\"", subject, problem))
+	return exit.Refusal(fmt.Sprintf("%.200q is not a conventional subject: %s.\n"+
+		"Write \"type: description\" or \"type(scope): description\", such as \"fix(parser): accept empty input\"", subject, problem))
 }
 
 func subjectProblem(subject string) string {
@@ -38,11 +41,13 @@ func subjectProblem(subject string) string {
 	}
 	if opened, ok := strings.CutPrefix(rest, "("); ok {
 		scope, after, closed := strings.Cut(opened, ")")
-		if rest = after; !closed || strings.TrimSpace(scope) == "" || strings.Contains(scope, "(") {
+		rest = after
+		if !closed || strings.TrimSpace(scope) == "" || strings.Contains(scope, "(") {
 			return "the scope must be a name in one pair of brackets"
 		}
 	}
-	switch rest = strings.TrimPrefix(rest, "!"); {
+	rest = strings.TrimPrefix(rest, "!")
+	switch {
 	case rest == ":":
 		return "the description is missing"
 	case !strings.HasPrefix(rest, ": "):
@@ -60,20 +65,48 @@ func writtenByGit(subject string) bool {
 		return startsWith(subject, `Revert "`, `Reapply "`, "fixup! ", "squash! ", "amend! ")
 	}
 	words := strings.Fields(merged)
-	return startsWith(merged, "branch ", "branches ", "remote-tracking branch", "tag ", "tags ", "commit ", "commits ", "pull request ") ||
+	return startsWith(merged, "branch ", "branches ", "remote-tracking branch", "tag ", "tags ") ||
+		startsWith(merged, "commit ", "commits ", "pull request ") ||
 		len(words) == 3 && words[1] == "into" || len(words) == 1 && strings.ContainsAny(merged, "/:") // git pull URL
 }
 
-// Subject returns the first line of a commit message that is neither blank nor
-// a comment, or "".
-func Subject(message []byte, commentPrefix string) string {
-	for line := range strings.Lines(plaintext.Decode(message)) {
-		comment, isComment := strings.CutPrefix(line, commentPrefix)
+// A Cleanup is how git treats the comments in a commit message.
+type Cleanup struct {
+	// Mode is git's commit.cleanup.
+	Mode string
+	// CommentPrefix is core.commentString or core.commentChar.
+	CommentPrefix string
+	// Edited means that git started an editor on the message.
+	Edited bool
+}
+
+// Subject returns the first line that git will keep of a commit message, or "".
+func (c Cleanup) Subject(message []byte) string {
+	lines := strings.Split(plaintext.Decode(message), "\n")
+	prefix := cmp.Or(c.CommentPrefix, "#")
+	// Git's own instructions hold a line of the prefix alone. They show which one
+	// "auto" chose, and that an editor ran even if it was the command ":".
+	if prefix == "auto" {
+		prefix = "#"
+		for _, line := range lines {
+			if len(line) == 1 && strings.Contains("#;@!$%^&|:", line) {
+				prefix = line
+			}
+		}
+	}
+	edited := c.Edited || slices.Contains(lines, prefix)
+	stripsComments := c.Mode == "strip" || edited && cmp.Or(c.Mode, "default") == "default"
+	for i, line := range lines {
+		comment, isComment := strings.CutPrefix(line, prefix)
+		if i == 0 && bytes.HasPrefix(message, []byte("\uFEFF")) {
+			isComment = false // To git, the line starts with the byte order mark.
+		}
 		if isComment && strings.HasPrefix(comment, " ------------------------ >8 ") {
 			break // The diff of `git commit --verbose` follows.
 		}
-		if line = strings.TrimSpace(line); line != "" && !isComment {
-			return line
+		text := strings.TrimSpace(line)
+		if text != "" && (!isComment || !stripsComments) {
+			return text
 		}
 	}
 	return ""

@@ -82,6 +82,20 @@ type Settings struct {
 	Retries int `toml:"retries" json:"-"`
 	// Coverage measures what the tests cover.
 	Coverage *Coverage `toml:"coverage" json:"-"`
+
+	// Old excuses files from a built-in file check for as long as they stay as they are.
+	// It maps each path to the start of its git object id, or to "*" for any content.
+	Old map[string]string `toml:"old" json:"-"`
+	// HardBreaks lists the files in which a line may end in two spaces, as in Markdown.
+	HardBreaks glob.List `toml:"hard_breaks" json:",omitzero"`
+	// OnlyLF refuses every line ending but LF, even in a file that does not mix them.
+	OnlyLF bool `toml:"only_lf" json:",omitzero"`
+	// MaxKB is the size that a file may have, in units of 1,024 bytes. The default is 500.
+	MaxKB int `toml:"max_kb" json:",omitzero"`
+	// MultipleDocuments allows several documents in one YAML file.
+	MultipleDocuments bool `toml:"multiple_documents" json:",omitzero"`
+	// SyntaxOnly allows several documents, unknown tags and repeated keys in YAML.
+	SyntaxOnly bool `toml:"syntax_only" json:",omitzero"`
 }
 
 // A Package narrows what the tests in some directories depend on, where

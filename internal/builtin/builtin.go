@@ -8,6 +8,7 @@ import (
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/builtin/command"
 	"github.com/treemark/treemark/internal/builtin/golang"
+	"github.com/treemark/treemark/internal/builtin/hygiene"
 	"github.com/treemark/treemark/internal/builtin/links"
 	"github.com/treemark/treemark/internal/builtin/rules"
 	"github.com/treemark/treemark/internal/config"
@@ -17,14 +18,11 @@ import (
 func All(cfg *config.Config) []checks.Check { return all(cfg, golang.New(cfg)) }
 
 func all(cfg *config.Config, goChecks *golang.Suite) []checks.Check {
-	return []checks.Check{
-		goChecks.Fmt(),
-		goChecks.Vet(),
-		links.New(),
-		rules.New(cfg),
-		goChecks.Tidy(),
-		goChecks.Test(),
-	}
+	return slices.Concat(
+		[]checks.Check{goChecks.Fmt(), goChecks.Vet(), links.New(), rules.New(cfg)},
+		hygiene.Checks(cfg),
+		[]checks.Check{goChecks.Tidy(), goChecks.Test()},
+	)
 }
 
 // Enabled returns the checks that a configuration turns on, its custom ones

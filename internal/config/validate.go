@@ -20,7 +20,8 @@ func (c *Config) validate() error {
 	root.At("ignore_env").Globs(c.IgnoreEnv)
 	for _, pattern := range c.Carry {
 		if clean := glob.Clean(pattern); clean == "." || clean[0] == '!' || strings.HasPrefix(clean+"/", ".git/") {
-			root.At("carry").Fail(fmt.Sprintf("%q cannot be carried: name the ignored files or directories that checks need", pattern))
+			root.At("carry").Fail(fmt.Sprintf(
+				"%q cannot be carried: name the ignored files or directories that checks need", pattern))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Classes)) {
@@ -42,7 +43,8 @@ func validateClass(p Place, name string, class classify.Class) {
 	case name == classify.Code:
 		p.Fail("code is all that docs does not claim: add the paths to exclude under [classes.docs]")
 	case strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" || strings.IndexAny(name, "0123456789-") == 0:
-		p.Fail("a class is also an output of the workflow, so its name holds only a-z, digits, - and _, and starts with a letter")
+		p.Fail("a class is also an output of the workflow, " +
+			"so its name holds only a-z, digits, - and _, and starts with a letter")
 	case name == "matrix", name == "run":
 		p.Fail("the workflow's plan has an output of that name: choose another")
 	case class.Include == nil:
@@ -79,11 +81,8 @@ func validateCheck(p Place, name string, c checks.Settings) {
 	if c.Dir != "" {
 		p.At("dir").InTree(c.Dir)
 	}
-	for key, variables := range map[string][]string{"env": c.Env, "set_env": slices.Collect(maps.Keys(c.SetEnv))} {
-		if i := slices.IndexFunc(variables, func(v string) bool { return v == "" || strings.ContainsAny(v, "=$* \x00") }); i >= 0 {
-			p.At(key).Fail(fmt.Sprintf("%q is not the name of a variable: list names under env, and give values under set_env", variables[i]))
-		}
-	}
+	validateVariables(p.At("env"), c.Env)
+	validateVariables(p.At("set_env"), slices.Sorted(maps.Keys(c.SetEnv)))
 	for _, dirs := range slices.Sorted(maps.Keys(c.Packages)) {
 		p.At("packages", dirs).Globs(append([]string{dirs}, c.Packages[dirs].Inputs...))
 		if c.Packages[dirs].Inputs == nil {
@@ -93,7 +92,30 @@ func validateCheck(p Place, name string, c checks.Settings) {
 	if c.Coverage != nil {
 		validateCoverage(p.At("coverage"), *c.Coverage)
 	}
+	validateFileCheck(p, c)
 	validateKeys(p, name, c)
+}
+
+func validateFileCheck(p Place, c checks.Settings) {
+	p.At("hard_breaks").Globs(c.HardBreaks)
+	if c.MaxKB < 0 {
+		p.At("max_kb").Fail("write a number above 0")
+	}
+	const shortestID = 7
+	for _, path := range slices.Sorted(maps.Keys(c.Old)) {
+		id := c.Old[path]
+		if id != "*" && (len(id) < shortestID || strings.Trim(id, "0123456789abcdef") != "") {
+			p.At("old", path).Fail(`write at least 7 digits of what "git hash-object FILE" prints, or "*" for any content`)
+		}
+	}
+}
+
+func validateVariables(p Place, names []string) {
+	for _, name := range names {
+		if name == "" || strings.ContainsAny(name, "=$* \x00") {
+			p.Fail(fmt.Sprintf("%q is not the name of a variable: list names under env, and give values under set_env", name))
+		}
+	}
 }
 
 func validateCoverage(p Place, c checks.Coverage) {
@@ -118,7 +140,9 @@ func validateKeys(p Place, name string, c checks.Settings) {
 	given := map[string]bool{
 		"fix": c.Fix != "", "dir": c.Dir != "", "files": c.Files != nil, "flags": c.Flags != nil,
 		"tags": c.Tags != nil, "packages": c.Packages != nil, "coverage": c.Coverage != nil,
-		"view": c.View != "", "os": c.OS != nil, "platforms": c.Platforms != nil, "plain": c.Plain, "retries": c.Retries != 0,
+		"view": c.View != "", "os": c.OS != nil, "platforms": c.Platforms != nil, "plain": c.Plain,
+		"retries": c.Retries != 0, "old": c.Old != nil, "hard_breaks": c.HardBreaks != nil, "only_lf": c.OnlyLF,
+		"max_kb": c.MaxKB != 0, "multiple_documents": c.MultipleDocuments, "syntax_only": c.SyntaxOnly,
 	}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if given[key] && !slices.Contains(accepted, key) {
@@ -142,7 +166,8 @@ func (c *Config) validateNeeds(root Place) {
 			case !slices.Contains(enabled, need):
 				p.Fail(fmt.Sprintf("%q is unknown or disabled: use one of %s", need, strings.Join(enabled, ", ")))
 			case slices.Contains(path, need):
-				p.Fail(fmt.Sprintf("circular needs (%s → %s): remove one", strings.Join(path[slices.Index(path, need):], " → "), need))
+				circle := strings.Join(path[slices.Index(path, need):], " → ")
+				p.Fail(fmt.Sprintf("circular needs (%s → %s): remove one", circle, need))
 			case !c.Checks[name].Tier.Includes(c.Checks[need].Tier):
 				p.Fail(fmt.Sprintf(`%q runs only in ci: set tier = "ci" here too`, need))
 			default:

@@ -51,7 +51,8 @@ func FindBroken(
 	if err := t.load(ctx, documents); err != nil {
 		return nil, err
 	}
-	if err := t.loadSymlinks(ctx); err != nil {
+	var err error
+	if t.resolver, err = NewResolver(ctx, files, listing); err != nil {
 		return nil, err
 	}
 	broken := map[string][]Broken{}
@@ -62,7 +63,8 @@ func FindBroken(
 				return nil, err
 			}
 			if problem != "" {
-				broken[document.Path] = append(broken[document.Path], Broken{l.Line, fmt.Sprintf("broken link %.200q: %s", l.Target, problem)})
+				problem = fmt.Sprintf("broken link %.200q: %s", l.Target, problem)
+				broken[document.Path] = append(broken[document.Path], Broken{l.Line, problem})
 			}
 		}
 	}
@@ -74,7 +76,7 @@ type tree struct {
 	listing  *filetree.Listing
 	parsed   checks.Table
 	outlines map[string]outline // by object id
-	symlinks map[string]string  // their targets, by path
+	resolver *Resolver
 }
 
 func (t *tree) load(ctx context.Context, documents []filetree.Entry) error {
@@ -103,20 +105,6 @@ func (t *tree) load(ctx context.Context, documents []filetree.Entry) error {
 	return err
 }
 
-func (t *tree) loadSymlinks(ctx context.Context) error {
-	t.symlinks = map[string]string{}
-	var entries []filetree.Entry
-	for _, entry := range t.listing.Files {
-		if entry.Mode == filetree.Symlink {
-			entries = append(entries, entry)
-		}
-	}
-	return t.files.ReadFiles(ctx, entries, func(entry filetree.Entry, target []byte) error {
-		t.symlinks[entry.Path] = string(target)
-		return nil
-	})
-}
-
 // follow says what is wrong with a link, or returns "".
 func (t *tree) follow(ctx context.Context, from filetree.Entry, link string) (problem string, err error) {
 	file, anchor, _ := strings.Cut(link, "#")
@@ -130,7 +118,11 @@ func (t *tree) follow(ctx context.Context, from filetree.Entry, link string) (pr
 		if file[0] == '/' {
 			dir = "."
 		}
-		if target, problem = t.find(path.Join(dir, decode(file))); problem != "" {
+		file = path.Join(dir, decode(file))
+		if isGitHubPage(file) {
+			return "", nil
+		}
+		if target, problem = t.resolver.Find(file); problem != "" {
 			return problem, nil
 		}
 	}
@@ -159,54 +151,21 @@ func decode(part string) string {
 	return part
 }
 
-// find returns the entry at a path. It is empty for what is taken on trust:
-// the inside of a submodule, and GitHub's own pages.
-func (t *tree) find(file string) (_ filetree.Entry, problem string) {
-	for range 40 { // as many symbolic links as Linux follows
-		if file == ".." || strings.HasPrefix(file, "../") || path.IsAbs(file) {
-			if isGitHubPage(file) {
-				return filetree.Entry{}, ""
-			}
-			return filetree.Entry{}, "it leads out of the repository"
-		}
-		switch entry, _ := t.listing.Nearest(file); {
-		case entry.Mode == filetree.Gitlink:
-			return filetree.Entry{}, ""
-		case entry.Mode == filetree.Symlink && path.IsAbs(t.symlinks[entry.Path]):
-			file = t.symlinks[entry.Path]
-		case entry.Mode == filetree.Symlink:
-			file = path.Join(filetree.Dir(entry.Path), t.symlinks[entry.Path], file[len(entry.Path):])
-		case entry.Path == file:
-			return entry, ""
-		default:
-			return filetree.Entry{}, t.missing(entry, file)
-		}
-	}
-	return filetree.Entry{}, "it leads into a loop of symbolic links"
-}
-
-// missing explains that a file is not there, given the nearest entry above it.
-func (t *tree) missing(above filetree.Entry, file string) string {
-	for _, entry := range t.listing.Children(above.Path) {
-		if len(entry.Path) <= len(file) && strings.EqualFold(entry.Path+"/", (file + "/")[:len(entry.Path)+1]) {
-			return fmt.Sprintf("case matters, and the tree has %q", entry.Path)
-		}
-	}
-	return fmt.Sprintf("the tree has no %.200q", file)
-}
-
 // isGitHubPage recognises links such as ../../issues, which climb out of blob/BRANCH.
 func isGitHubPage(file string) bool {
 	rest, climbs := strings.CutPrefix(file, "../../")
 	page, _, _ := strings.Cut(rest, "/")
-	return climbs && slices.Contains(strings.Fields("actions archive blob branches commit commits compare contributors discussions fork "+
-		"graphs issues labels milestone milestones network packages projects pull pulls pulse raw releases security settings stargazers tags tree wiki workflows"), page)
+	const pages = `actions archive blob branches commit commits compare contributors discussions fork graphs issues labels
+		milestone milestones network packages projects pull pulls pulse raw releases security settings stargazers tags
+		tree wiki workflows`
+	return climbs && slices.Contains(strings.Fields(pages), page)
 }
 
 // readme returns the document that GitHub shows below a directory's files, if any.
 func (t *tree) readme(dir string) filetree.Entry {
 	for _, entry := range t.listing.Children(dir) {
-		if name := path.Base(entry.Path); isMarkdown(entry) && strings.EqualFold(strings.TrimSuffix(name, path.Ext(name)), "readme") {
+		name := path.Base(entry.Path)
+		if isMarkdown(entry) && strings.EqualFold(strings.TrimSuffix(name, path.Ext(name)), "readme") {
 			return entry
 		}
 	}

@@ -25,40 +25,60 @@ func (h *hook) runChained(ctx context.Context, stdin io.Reader) error {
 	args := slices.Concat(chainedCommand(shim), h.Args)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Env = append(os.Environ(), "TREEMARK_SHIM=")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, h.Output, h.Output
+	cmd.Stdin = stdin
+	cmd.Stdout = h.Output
+	cmd.Stderr = h.Output
 	err := cmd.Run()
 	if _, failed := errors.AsType[*exec.ExitError](err); failed && ctx.Err() == nil {
-		return exit.Refusal(fmt.Sprintf("the hook %s failed (%v): correct what it reports, then try again", shim+shims.ChainedSuffix, err))
+		return exit.Refusal(fmt.Sprintf("the hook %s failed (%v): correct what it reports, then try again",
+			shim+shims.ChainedSuffix, err))
 	}
 	return errors.Join(ctx.Err(), err)
 }
 
-// chainedCommand starts the chained hook. Some hooks, such as Husky's, find their work
-// by their own name, and would quietly do nothing under the new one.
+// chainedCommand starts the chained hook. Some hooks, such as Husky's, find their work by their
+// own name, and would quietly do nothing under the new one. So a shell script is read by a shell
+// that has the old name as $0.
 func chainedCommand(shim string) []string {
+	if !strings.ContainsAny(shim, `/\`) {
+		shim = "./" + shim
+	}
 	chained := shim + shims.ChainedSuffix
-	if !strings.ContainsAny(chained, `/\`) {
-		chained = "./" + chained
+	content, _ := os.ReadFile(chained)
+	script := string(content)
+	if shell := shellOf(script); shell != nil && !locatesItself(chained, script) {
+		return append(shell, "-c", `. "$0`+shims.ChainedSuffix+`"`, shim)
 	}
-	text, _ := os.ReadFile(chained)
-	first, _, _ := strings.Cut(string(text), "\n")
-	interpreter, isScript := strings.CutPrefix(first, "#!")
-	words := strings.Fields(interpreter)
-	if !isScript {
-		words = []string{"sh"} // Git too gives a text file without #! to sh.
-	}
-	isShell := !strings.Contains(string(text), "\x00") && slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains([]string{"sh", "bash", "dash"}, path.Base(word))
-	})
-	link, _ := os.Readlink(chained)
-	// A script that asks where it really is must be started by its real path.
-	locatesItself := strings.Contains(string(text), "BASH_SOURCE") || link != "" && (strings.Contains(string(text), "readlink") || strings.Contains(string(text), "realpath"))
-	switch {
-	case runtime.GOOS == "windows":
+	if runtime.GOOS == "windows" { // Only sh can start a file by its #! line there.
 		return []string{"sh", "-c", `exec "$0" "$@"`, chained}
-	case isShell && !locatesItself:
-		return append(slices.DeleteFunc(words, func(word string) bool { return word == "-" || word == "--" || word == "-S" }), "-c", `. "$0`+shims.ChainedSuffix+`"`, strings.TrimSuffix(chained, shims.ChainedSuffix))
-	default:
-		return []string{chained}
 	}
+	return []string{chained}
+}
+
+// shellOf returns the shell that a script is for, with its options, or nil if it is not for one.
+func shellOf(script string) []string {
+	if strings.Contains(script, "\x00") {
+		return nil
+	}
+	first, _, _ := strings.Cut(script, "\n")
+	interpreter, named := strings.CutPrefix(first, "#!")
+	if !named {
+		return []string{"sh"} // Git too gives a text file without #! to sh.
+	}
+	words := strings.Fields(interpreter)
+	isShell := func(word string) bool { return slices.Contains([]string{"sh", "bash", "dash"}, path.Base(word)) }
+	if !slices.ContainsFunc(words, isShell) {
+		return nil
+	}
+	if runtime.GOOS == "windows" {
+		words[0] = path.Base(words[0]) // Like git, look for it on PATH.
+	}
+	return slices.DeleteFunc(words, func(word string) bool { return word == "-" || word == "--" || word == "-S" })
+}
+
+// locatesItself reports whether a script asks where it really is, and so must be started by its real path.
+func locatesItself(file, script string) bool {
+	link, _ := os.Readlink(file)
+	followsLinks := strings.Contains(script, "readlink") || strings.Contains(script, "realpath")
+	return strings.Contains(script, "BASH_SOURCE") || link != "" && followsLinks
 }

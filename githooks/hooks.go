@@ -7,6 +7,7 @@ package githooks
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/setup/pin"
 	"github.com/treemark/treemark/internal/setup/scaffold"
 	"github.com/treemark/treemark/internal/setup/shims"
 )
@@ -66,6 +68,12 @@ func Run(ctx context.Context, call Call) error {
 	e.ValidateConfig = call.ValidateConfig
 	call.Output = cmp.Or(call.Output, io.Discard)
 	call.Stdin = cmp.Or[io.Reader](call.Stdin, strings.NewReader(""))
+	// Of a commit's hooks, only the first speaks.
+	if strings.HasPrefix(call.Name, "pre-") {
+		if reminder := pin.Reminder(e.Repo.Root); reminder != "" {
+			fmt.Fprintln(call.Output, "treemark:", reminder)
+		}
+	}
 	return (&hook{Call: call, Engine: e}).run(ctx)
 }
 

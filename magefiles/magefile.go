@@ -27,11 +27,14 @@ func TestWorkflow(ctx context.Context) error {
 }
 
 // Bench times Treemark beside its peers, which it installs with npm. Give
-// -only=hooks,results for some of the groups.
-func Bench(ctx context.Context, only *string) error {
+// -only=hooks,results for some of the groups, and -repo=DIR with
+// -leaves=A.go,B.go,C.go to measure a repository of your own.
+func Bench(ctx context.Context, only, repo, leaves *string) error {
 	args := []string{"run", "./internal/dev/bench"}
-	if only != nil {
-		args = append(args, "-only", *only)
+	for flag, value := range map[string]*string{"-only": only, "-repo": repo, "-leaves": leaves} {
+		if value != nil {
+			args = append(args, flag, *value)
+		}
 	}
 	return run(ctx, "go", args...)
 }

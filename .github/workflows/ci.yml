@@ -1,5 +1,6 @@
-# Written by `treemark init --github` [treemark 8143afb74b18], which updates it until you edit it.
+# Written by `treemark init --github` [treemark 808b5574d80b], which updates it until you edit it.
 # The checks and the matrix are in treemark.toml. Make "gate" the one required check.
+# Steps of your own go in the actions treemark-setup and treemark-after, under .github/actions.
 name: ci
 
 on:
@@ -39,8 +40,15 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+          cache-dependency-path: |
+            go.mod
+            .github/workflows/ci.yml
+      - name: Build the pinned Treemark
+        run: |
+          GOTOOLCHAIN=auto CGO_ENABLED=0 go build -o "$RUNNER_TEMP/treemark-bin/" github.com/treemark/treemark/cmd/treemark
+          echo "$RUNNER_TEMP/treemark-bin" >>"$GITHUB_PATH"
       - id: plan
-        run: go tool treemark github plan
+        run: treemark github plan
 
   run:
     name: ${{ matrix.job }}
@@ -58,17 +66,42 @@ jobs:
         with:
           go-version: ${{ matrix.go }}
           go-version-file: ${{ !matrix.go && 'go.mod' || '' }}
+          cache: false
+      # Each leg keeps its own build cache. Under setup-go's one key, only the first to end would save it.
+      - id: go
+        run: |
+          {
+            echo "build=$(go env GOCACHE)"
+            echo "modules=$(go env GOMODCACHE)"
+            echo "version=$(go env GOOS)-$(go env GOARCH)-$(go env GOVERSION)"
+          } >>"$GITHUB_OUTPUT"
+          # The matcher that setup-go adds would repeat each annotation.
+          echo "::remove-matcher owner=go::"
+      - uses: actions/cache@v5
+        with:
+          path: |
+            ${{ steps.go.outputs.build }}
+            ${{ steps.go.outputs.modules }}
+          key: treemark-go/${{ matrix.job }}/${{ steps.go.outputs.version }}/${{ hashFiles('**/go.mod', '**/go.sum') }}
+      - name: Build the pinned Treemark
+        run: |
+          GOTOOLCHAIN=auto CGO_ENABLED=0 go build -o "$RUNNER_TEMP/treemark-bin/" github.com/treemark/treemark/cmd/treemark
+          echo "$RUNNER_TEMP/treemark-bin" >>"$GITHUB_PATH"
+      - if: ${{ hashFiles('.github/actions/treemark-setup/action.y*ml') != '' }}
+        uses: ./.github/actions/treemark-setup
+        env:
+          TREEMARK_JOB: ${{ matrix.job }}
       # GitHub scopes a pull request's cache to it, so the default branch never reads one.
       - uses: actions/cache/restore@v5
         with:
           path: .git/treemark/results
           key: treemark/${{ matrix.job }}/${{ github.run_id }}/${{ github.run_attempt }}
           restore-keys: treemark/${{ matrix.job }}/
-      # The matcher that setup-go adds would repeat each annotation.
-      - run: echo "::remove-matcher owner=go::"
-      - run: go tool treemark github run "$JOB"
+      - id: checks
+        run: treemark github run "$JOB"
         env:
           JOB: ${{ matrix.job }}
+          TREEMARK_KEY: ${{ secrets.TREEMARK_KEY }}
       - uses: actions/cache/save@v5
         if: ${{ !cancelled() }}
         with:
@@ -82,6 +115,11 @@ jobs:
           if-no-files-found: ignore
           include-hidden-files: true
           overwrite: true
+      - if: ${{ !cancelled() && hashFiles('.github/actions/treemark-after/action.y*ml') != '' }}
+        uses: ./.github/actions/treemark-after
+        env:
+          TREEMARK_JOB: ${{ matrix.job }}
+          TREEMARK_OUTCOME: ${{ steps.checks.outcome }}
 
   gate:
     needs: [plan, run]
@@ -94,6 +132,13 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - run: go tool treemark github gate
+          cache-dependency-path: |
+            go.mod
+            .github/workflows/ci.yml
+      - name: Build the pinned Treemark
+        run: |
+          GOTOOLCHAIN=auto CGO_ENABLED=0 go build -o "$RUNNER_TEMP/treemark-bin/" github.com/treemark/treemark/cmd/treemark
+          echo "$RUNNER_TEMP/treemark-bin" >>"$GITHUB_PATH"
+      - run: treemark github gate
         env:
           NEEDS: ${{ toJSON(needs) }}

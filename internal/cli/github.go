@@ -18,9 +18,18 @@ import (
 
 func (a *app) githubCommand() *cobra.Command {
 	cmd := Group("github", "The three jobs of the GitHub Actions workflow",
-		&cobra.Command{Use: "plan", Short: "Write the matrix and the classes for this event", Args: cobra.NoArgs, RunE: onRunner(a.githubPlan)},
-		&cobra.Command{Use: "run JOB", Short: "Run one leg of the matrix", Args: cobra.ExactArgs(1), RunE: onRunner(a.githubRun)},
-		&cobra.Command{Use: "gate", Short: "Pass only if every job in NEEDS succeeded, or was skipped as planned", Args: cobra.NoArgs, RunE: onRunner(a.githubGate)},
+		&cobra.Command{
+			Use: "plan", Short: "Write the matrix and the classes for this event",
+			Args: cobra.NoArgs, RunE: onRunner(a.githubPlan),
+		},
+		&cobra.Command{
+			Use: "run JOB", Short: "Run one leg of the matrix",
+			Args: cobra.ExactArgs(1), RunE: onRunner(a.githubRun),
+		},
+		&cobra.Command{
+			Use: "gate", Short: "Pass only if every job in NEEDS succeeded, or was skipped as planned",
+			Args: cobra.NoArgs, RunE: onRunner(a.githubGate),
+		},
 	)
 	cmd.Example = "  treemark init --github   # writes the workflow that calls these"
 	return cmd
@@ -28,7 +37,7 @@ func (a *app) githubCommand() *cobra.Command {
 
 // onRunner runs a job with workflow commands off, since its log holds tools'
 // output and users' names. Only then does it write annotations.
-func onRunner(job func(ctx context.Context, log io.Writer, args []string) (*engine.Outcome, error)) func(*cobra.Command, []string) error {
+func onRunner(job func(ctx context.Context, log io.Writer, args []string) (*engine.Outcome, error)) runE {
 	return func(cmd *cobra.Command, args []string) error {
 		// No marker from a laptop may count, wherever this runs.
 		if err := os.Setenv("CI", "true"); err != nil {
@@ -67,7 +76,11 @@ func (a *app) githubPlan(ctx context.Context, log io.Writer, _ []string) (*engin
 	}
 	summary := plan.Summary()
 	fmt.Fprint(log, summary, "\n", outputs)
-	return nil, errors.Join(github.Append("GITHUB_OUTPUT", outputs), github.Append("GITHUB_STEP_SUMMARY", summary), plan.Enforce(ctx, event, log))
+	return nil, errors.Join(
+		github.Append("GITHUB_OUTPUT", outputs),
+		github.Append("GITHUB_STEP_SUMMARY", summary),
+		plan.Enforce(ctx, event, log),
+	)
 }
 
 func (a *app) githubRun(ctx context.Context, log io.Writer, args []string) (*engine.Outcome, error) {

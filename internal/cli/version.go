@@ -1,17 +1,6 @@
 package cli
 
-import "runtime/debug"
+import "github.com/treemark/treemark/internal/config"
 
-const modulePath = "github.com/treemark/treemark"
-
-// version is the version of Treemark's module in this binary.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append(info.Deps, &info.Main) {
-			if module.Path == modulePath && module.Version != "" {
-				return module.Version
-			}
-		}
-	}
-	return "(devel)"
-}
+// version is what `treemark --version` prints.
+func version() string { return config.ProgramVersion() }

@@ -17,6 +17,8 @@ const FileName = "treemark.toml"
 // its fields, and on those of its tables, become the descriptions in
 // treemark.schema.json.
 type Config struct {
+	// MinVersion is the oldest Treemark that may read this file, such as "1.2.0".
+	MinVersion string `toml:"min_version"`
 	// Modules lists the directories of the Go modules to check. The default is all of them.
 	Modules []string `toml:"modules"`
 	// Carry lists the ignored paths that checks need.
@@ -29,7 +31,7 @@ type Config struct {
 	Checks map[string]checks.Settings `toml:"checks"`
 	// Hooks adjusts the git hooks.
 	Hooks Hooks `toml:"hooks"`
-	// GitHub sets the axes of the workflow's matrix.
+	// GitHub adjusts the workflow.
 	GitHub GitHub `toml:"github"`
 	Conventions
 

@@ -29,6 +29,9 @@ func Parse(text string, catalogue Catalogue) (*Config, error) {
 		return nil, &Error{1, "the file is not UTF-8 text: save it as UTF-8"}
 	}
 	c := &Config{source: strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")}
+	if err := c.checkMinVersion(ProgramVersion); err != nil {
+		return nil, err
+	}
 	var err error
 	if c.hasLayerTables, err = decode(c.source, c, isLayerTable); err != nil {
 		return nil, err

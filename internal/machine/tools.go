@@ -1,12 +1,17 @@
 package machine
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/treemark/treemark/internal/plaintext"
 )
 
 // Missing is the value of the fact about a tool that is not installed.
@@ -15,11 +20,11 @@ const Missing = "missing"
 // searchPath is PATH, then the user's own list, then the usual homes of Go and
 // its tools. A desktop git client starts hooks without the shell's PATH.
 func (m *Machine) searchPath() string {
-	home := m.Getenv("HOME")
-	listed, _ := os.ReadFile(m.pathFile())
-	more := strings.FieldsFunc(strings.TrimPrefix(string(listed), "\uFEFF"), func(r rune) bool { return r == '\n' || r == '\r' })
-	more = append(more, m.Getenv("GOBIN"), filepath.Join(home, "go", "bin"), "/usr/local/go/bin", "/opt/homebrew/bin", "/usr/local/bin")
-	dirs := filepath.SplitList(m.Getenv("PATH"))
+	listed, _ := os.ReadFile(m.PathFile())
+	more := strings.FieldsFunc(plaintext.Decode(listed), func(r rune) bool { return r == '\n' || r == '\r' })
+	more = append(more, m.Getenv("GOBIN"), filepath.Join(m.home(), "go", "bin"))
+	more = append(more, "/usr/local/go/bin", "/opt/homebrew/bin", "/usr/local/bin")
+	dirs := append(m.gitShellDirs(), filepath.SplitList(m.Getenv("PATH"))...)
 	for _, dir := range more {
 		if filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
@@ -28,12 +33,28 @@ func (m *Machine) searchPath() string {
 	return strings.Join(dirs, string(os.PathListSeparator))
 }
 
-// pathFile lists more directories to search, one a line. The shims read it too.
-func (m *Machine) pathFile() string {
-	if dir := m.Getenv("XDG_CONFIG_HOME"); dir != "" {
-		return filepath.Join(dir, "treemark", "path")
+// gitShellDirs returns where Git for Windows keeps sh and its tools, unless sh is on PATH. Git puts
+// them first for a hook, and so must we, or find and sort would be other programs in a terminal.
+func (m *Machine) gitShellDirs() []string {
+	if runtime.GOOS != "windows" {
+		return nil
 	}
-	return filepath.Join(m.Getenv("HOME"), ".config", "treemark", "path")
+	if _, err := exec.LookPath("sh"); err == nil {
+		return nil
+	}
+	core, err := m.repo.Line(context.Background(), "--exec-path") // ROOT/mingw64/libexec/git-core
+	if err != nil {
+		return nil
+	}
+	return []string{filepath.Join(core, "..", "..", "bin"), filepath.Join(core, "..", "..", "..", "usr", "bin")}
+}
+
+// home is the user's directory. On Windows, only git and its shell set HOME.
+func (m *Machine) home() string { return cmp.Or(m.Getenv("HOME"), m.Getenv("USERPROFILE")) }
+
+// PathFile lists more directories to search, one a line. The shims read it too.
+func (m *Machine) PathFile() string {
+	return filepath.Join(cmp.Or(m.Getenv("XDG_CONFIG_HOME"), filepath.Join(m.home(), ".config")), "treemark", "path")
 }
 
 // LookPath finds a program as a check would.
@@ -49,7 +70,8 @@ func (m *Machine) LookPath(name string) (string, error) {
 			}
 		}
 	}
-	return "", fmt.Errorf("%q is not on PATH (%s): install it, or add its directory as a line of %s", name, m.Getenv("PATH"), m.pathFile())
+	return "", fmt.Errorf("%q is not on PATH (%s): install it, or add its directory as a line of %s",
+		name, m.Getenv("PATH"), m.PathFile())
 }
 
 // tool identifies a program by its content, wherever it is installed.

@@ -9,21 +9,31 @@ import (
 
 	"github.com/treemark/treemark/githooks"
 	"github.com/treemark/treemark/internal/cli/action"
+	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/setup/pin"
 	"github.com/treemark/treemark/internal/sys"
 )
 
-// Install builds the treemark that go.mod names, and installs git hooks that call it.
+// Install builds the pinned treemark, and installs git hooks that call it.
 func Install(ctx context.Context, hooksPath *string) error {
 	return run(ctx, func(ctx context.Context, console action.Console) error {
+		root := console.Engine.Repo.Root
+		pinned, err := pin.Find(root)
+		if err != nil {
+			return err
+		}
 		dir, err := sys.TempDir()
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(dir)
 		binary := filepath.Join(dir, "treemark.exe")
-		build := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/treemark/treemark/cmd/treemark")
+		build := exec.CommandContext(ctx, "go", "build", "-o", binary, config.CommandPath)
+		if pinned.Dir != "" {
+			build.Dir = filepath.Join(root, pinned.Dir)
+		}
 		// Without cgo the binary is static, and starts sooner in every hook.
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		build.Env = append(build.Environ(), "CGO_ENABLED=0")
 		build.Stderr = console.Stderr
 		if err := build.Run(); err != nil {
 			return fmt.Errorf("building treemark: %w", err)

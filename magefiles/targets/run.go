@@ -5,11 +5,13 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/treemark/treemark/internal/cli/action"
 	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/report/exit"
+	"github.com/treemark/treemark/internal/setup/pin"
 	"github.com/treemark/treemark/internal/sys"
 )
 
@@ -29,6 +31,10 @@ func run(ctx context.Context, act func(context.Context, action.Console) error) e
 	go stopWithMage(ctx, stop)
 	e, err := engine.Open(ctx, ".")
 	if err == nil {
+		// Under `go -C .treemark`, the user stands at the root.
+		if e.Dir == filepath.Join(e.Repo.Root, pin.OwnDir) {
+			e.Dir = e.Repo.Root
+		}
 		err = act(ctx, action.Console{Engine: e, Stdout: os.Stdout, Stderr: os.Stderr})
 	}
 	if ctx.Err() != nil {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +24,7 @@ type Event struct {
 	} `json:"repository"`
 	PullRequest struct {
 		Title      string `json:"title"`
+		Merged     bool   `json:"merged"`
 		Base, Head struct{ Ref, SHA string }
 	} `json:"pull_request"`
 }
@@ -115,7 +115,8 @@ func reach(ctx context.Context, repo *git.Repo, head, revision, refspec string) 
 		if i == len(fetches) {
 			return "", "no merge base was found, even after fetching more history"
 		}
-		args := slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}, fetches[i], []string{"origin", refspec, head})
+		args := append([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}, fetches[i]...)
+		args = append(args, "origin", refspec, head)
 		if _, err := repo.With("GIT_TERMINAL_PROMPT=0").Output(ctx, args...); err != nil {
 			return "", "the base is not in this clone, and could not be fetched"
 		}

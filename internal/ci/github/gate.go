@@ -31,7 +31,8 @@ func Gate(needs string, classes map[string]string) (lines []string, err error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(classes)) {
 		if _, waitedFor := jobs[name]; !waitedFor {
-			return nil, exit.Refusal(name + " is under [github.jobs] in treemark.toml, and the gate cannot see its result: list it under the gate's needs")
+			return nil, exit.Refusal(name + " is under [github.jobs] in treemark.toml, and the gate cannot see its result: " +
+				"list it under the gate's needs")
 		}
 	}
 	var refused []string
@@ -44,12 +45,14 @@ func Gate(needs string, classes map[string]string) (lines []string, err error) {
 		default:
 			ok, verdict = false, fmt.Sprintf("ended in %q", result)
 		}
-		if lines = append(lines, name+" "+verdict); !ok {
+		lines = append(lines, name+" "+verdict)
+		if !ok {
 			refused = append(refused, name)
 		}
 	}
 	if refused != nil {
-		return lines, exit.Refusal("the gate stays shut because of " + strings.Join(refused, ", ") + ": see its log, then push a fix or re-run it")
+		return lines, exit.Refusal("the gate stays shut because of " + strings.Join(refused, ", ") +
+			": see its log, then push a fix or re-run it")
 	}
 	return lines, nil
 }
@@ -68,7 +71,8 @@ func planProblem(jobs map[string]needed) string {
 		}
 	}
 	var matrix struct{ Include []json.RawMessage }
-	if json.Unmarshal([]byte(plan.Outputs["matrix"]), &matrix) != nil || (len(matrix.Include) > 0) != (plan.Outputs["run"] == "true") {
+	err := json.Unmarshal([]byte(plan.Outputs["matrix"]), &matrix)
+	if err != nil || (len(matrix.Include) > 0) != (plan.Outputs["run"] == "true") {
 		return "plan's output matrix is missing, or disagrees with run: list it under the plan job's outputs"
 	}
 	return ""

@@ -31,17 +31,18 @@ func legs(cfg *config.Config, outcomes []*engine.CheckOutcome) ([]Leg, error) {
 	}
 	all := []Leg{{Job: string(checks.Verify), OS: systems[0]}}
 	for _, check := range outcomes {
-		switch settings := cfg.Checks[check.Name]; {
-		case settings.Tier == checks.Verify && settings.When == nil:
+		settings := cfg.Checks[check.Name]
+		switch {
+		case settings.Tier == checks.Verify && settings.When == nil && settings.OS == nil:
 			all[0].checks = append(all[0].checks, check.Name)
 		case check.Name == "test":
-			tests, err := testLegs(cfg, systems)
+			tests, err := testLegs(cfg, runnersOf(settings, systems))
 			if err != nil {
 				return nil, err
 			}
 			all = append(all, tests...)
 		default:
-			all = append(all, Leg{Job: check.Name, OS: systems[0], checks: []string{check.Name}})
+			all = append(all, legOnEach(runnersOf(settings, systems[:1]), check.Name)...)
 		}
 	}
 	if all[0].checks == nil {
@@ -53,14 +54,36 @@ func legs(cfg *config.Config, outcomes []*engine.CheckOutcome) ([]Leg, error) {
 	for i, leg := range all {
 		// A leg named gate would report under the name of the required check.
 		if leg.Job == "gate" || slices.ContainsFunc(all[:i], func(other Leg) bool { return other.Job == leg.Job }) {
-			return nil, cfg.ErrorAt([]string{"checks", leg.Job}, "the workflow has a job of that name already: rename the check")
+			return nil, cfg.ErrorAt([]string{"checks", leg.checks[0]}, "the workflow has a job "+leg.Job+" already: rename the check")
 		}
 	}
 	return all, nil
 }
 
+// runnersOf returns the runners that a check names, or else the usual ones.
+func runnersOf(check checks.Settings, usual []string) []string {
+	if check.OS != nil {
+		return check.OS
+	}
+	return usual
+}
+
+// legOnEach gives a check one leg on each system.
+func legOnEach(systems []string, check string) []Leg {
+	var all []Leg
+	for _, system := range systems {
+		leg := Leg{Job: check, OS: system, checks: []string{check}}
+		if len(systems) > 1 {
+			leg.Job += "-" + system
+		}
+		all = append(all, leg)
+	}
+	return all
+}
+
 func tooMany(cfg *config.Config, count int) error {
-	return cfg.ErrorAt([]string{"github"}, fmt.Sprintf("the matrix would have %d legs, and GitHub allows %d: lower shards, or list fewer under os or go", count, maxLegs))
+	return cfg.ErrorAt([]string{"github"}, fmt.Sprintf(
+		"the matrix would have %d legs, and GitHub allows %d: lower shards, or list fewer under os or go", count, maxLegs))
 }
 
 func testLegs(cfg *config.Config, systems []string) (all []Leg, err error) {
@@ -78,18 +101,17 @@ func testLegs(cfg *config.Config, systems []string) (all []Leg, err error) {
 	if whyUnsharded(cfg) != "" {
 		shards = 1
 	}
-	for _, system := range systems {
+	for _, onSystem := range legOnEach(systems, "test") {
 		for _, version := range versions {
 			for index := range shards {
-				leg := Leg{Job: "test", OS: system, Go: version, checks: []string{"test"}}
-				if len(systems) > 1 {
-					leg.Job += "-" + system
-				}
+				leg := onSystem
+				leg.Go = version
 				if len(versions) > 1 {
 					leg.Job += "-go" + version
 				}
 				if shards > 1 {
-					leg.Job, leg.shard = fmt.Sprintf("%s-%dof%d", leg.Job, index+1, shards), &engine.Shard{Index: index, Count: shards}
+					leg.Job += fmt.Sprintf("-%dof%d", index+1, shards)
+					leg.shard = &engine.Shard{Index: index, Count: shards}
 				}
 				all = append(all, leg)
 			}

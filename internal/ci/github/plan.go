@@ -52,7 +52,8 @@ func MakePlan(ctx context.Context, e *engine.Engine, event Event) (*Plan, error)
 	all, err := legs(p.config, required.Checks)
 	for _, leg := range all {
 		// The checks of one leg are all required, or none is.
-		check := required.Checks[slices.IndexFunc(required.Checks, func(c *engine.CheckOutcome) bool { return c.Name == leg.checks[0] })]
+		i := slices.IndexFunc(required.Checks, func(c *engine.CheckOutcome) bool { return c.Name == leg.checks[0] })
+		check := required.Checks[i]
 		if check.Status == engine.Skipped {
 			p.Left = append(p.Left, LeftOut{leg.Job, check.Reason})
 		} else {

@@ -15,6 +15,10 @@ import (
 // Enforce applies the rules that depend on the change and not on the tree:
 // the pull request's title, the changelog, and the rules for added lines.
 func (p *Plan) Enforce(ctx context.Context, event Event, log io.Writer) error {
+	// Editing a merged pull request's text starts a run too, on the branch that it went into.
+	if event.PullRequest.Merged {
+		return nil
+	}
 	var title error
 	if event.Name == "pull_request" && p.config.Commit.Conventional {
 		if title = commitrules.LintSubject(event.PullRequest.Title); title != nil {
@@ -24,7 +28,8 @@ func (p *Plan) Enforce(ctx context.Context, event Event, log io.Writer) error {
 	if p.base == "" {
 		if event.Name == "pull_request" && mayRefuseChange(p.config) {
 			// Running everything makes up for an unknown change, but not for these rules.
-			return errors.Join(title, fmt.Errorf("the changelog and the added lines cannot be judged, since %s: re-run the job, or rebase the branch", p.Change.Doubt))
+			return errors.Join(title, fmt.Errorf("the changelog and the added lines cannot be judged, since %s: "+
+				"re-run the job, or rebase the branch", p.Change.Doubt))
 		}
 		return title
 	}

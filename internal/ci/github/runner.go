@@ -61,7 +61,8 @@ func Annotate(log io.Writer, outcome *engine.Outcome) {
 		if lines == nil {
 			lines = []string{"::error " + title + "::" + escapeData(check.Reason)}
 		}
-		first, rest = append(first, lines[0]), append(rest, lines[1:]...)
+		first = append(first, lines[0])
+		rest = append(rest, lines[1:]...)
 	}
 	all := slices.Concat(first, rest)
 	for _, line := range all[:min(len(all), maxAnnotations)] {
@@ -85,5 +86,6 @@ func escapeProperty(text string) string {
 
 // markdown keeps text literal in a summary.
 func markdown(text string) string {
-	return strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "|", `\|`, "<", "&lt;", "&", "&amp;", "\n", " ", "\r", " ").Replace(text)
+	return strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "|", `\|`,
+		"<", "&lt;", "&", "&amp;", "\n", " ", "\r", " ").Replace(text)
 }

@@ -1,122 +1,134 @@
 package github
 
 import (
-	"cmp"
-	"context"
 	_ "embed"
 	"fmt"
 	"go/version"
+	"maps"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 
-	"github.com/treemark/treemark/internal/builtin"
 	"github.com/treemark/treemark/internal/config"
-	"github.com/treemark/treemark/internal/git"
-	"github.com/treemark/treemark/internal/plaintext"
-	"github.com/treemark/treemark/internal/setup/scaffold"
-	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/setup/pin"
 )
 
 //go:embed ci.yml.in
 var workflowTemplate string
 
-const (
-	workflowPath = ".github/workflows/ci.yml"
-	// otherPath is used where ci.yml is a workflow of the user's own.
-	otherPath = ".github/workflows/treemark.yml"
-	command   = "github.com/treemark/treemark/cmd/treemark"
-)
+// A workflow is what the file's text depends on.
+type workflow struct {
+	// path is where it is written, and branch the default branch.
+	path, branch string
+	config       *config.Config
+	pin          pin.Pin
+	// goMod is the text of the go.mod at the root.
+	goMod string
 
-// Install writes the workflow, or updates it if nobody has edited it.
-func Install(ctx context.Context, repo *git.Repo, editor *scaffold.Editor) error {
-	files := map[string]string{}
-	for _, name := range []string{config.FileName, "go.mod", ".gitmodules", ".gitattributes", workflowPath, otherPath} {
-		var err error
-		if files[name], _, err = editor.Read(name); err != nil {
-			return err
-		}
-	}
-	cfg, err := config.Parse(files[config.FileName], builtin.All)
-	if err != nil {
-		return err
-	}
-	branch, err := defaultBranch(ctx, repo)
-	if err != nil {
-		return err
-	}
-	// An edited workflow may have lost its first line, but not its gate.
-	path, isOurs := workflowPath, func(path string) bool { return strings.Contains(files[path], "treemark github gate") }
-	if !isOurs(path) && (files[path] != "" || isOurs(otherPath)) {
-		path = otherPath
-	}
-	text, hasTool := workflow(cfg, branch, files)
-	current, err := editor.Manage(path, text, 0o644)
-	if err != nil {
-		return err
-	}
-	if !current {
-		editor.Notes = append(editor.Notes, path+" has been edited, and is left as it is: delete it to have it written again")
-	}
-	if files[path] != "" {
-		return nil
-	}
-	if !hasTool {
-		editor.Notes = append(editor.Notes, "the workflow installs the latest Treemark. To pin it, run `go get -tool "+command+"`, then `treemark init --github` again")
-	}
-	if needs := otherNeeds(cfg); len(needs) > 0 {
-		editor.Notes = append(editor.Notes, "the checks also need "+plaintext.QuoteIfUnsafe(strings.Join(needs, ", "))+": add a step to the job run for each that the runner lacks")
-	}
-	return nil
+	hasSubmodules, usesLFS bool
+	// hasOwnInstall means that an action of the user's puts treemark on PATH.
+	hasOwnInstall bool
 }
 
-// otherNeeds lists the programs and carried files that the workflow does not set up.
-func otherNeeds(cfg *config.Config) []string {
-	var needs []string
-	for _, name := range cfg.CheckNames() {
-		needs = append(needs, cfg.Checks[name].Tools...)
-		if line, err := shell.Parse(cfg.Checks[name].Run); err == nil {
-			needs = append(needs, line.Uses().Programs...)
-		}
-	}
-	needs = slices.DeleteFunc(needs, func(program string) bool { return program == "go" || strings.Contains(program, "/") })
-	return append(slices.Compact(slices.Sorted(slices.Values(needs))), cfg.Carry...)
-}
-
-// defaultBranch falls back on the current branch, which may have no commit yet.
-func defaultBranch(ctx context.Context, repo *git.Repo) (string, error) {
-	trunk, err := repo.Trunk(ctx, "")
-	current, _ := repo.HeadBranch(ctx)
-	return cmp.Or(trunk.Name, current, "main"), err
-}
-
-func workflow(cfg *config.Config, branch string, files map[string]string) (text string, hasTool bool) {
-	var outputs, content, install string
-	for _, name := range append([]string{"matrix", "run"}, cfg.Classes.Names()...) {
+func (w workflow) text() string {
+	var outputs string
+	for _, name := range append([]string{"matrix", "run"}, w.config.Classes.Names()...) {
 		outputs += fmt.Sprintf("      %s: ${{ steps.plan.outputs.%[1]s }}\n", name)
 	}
-	if files[".gitmodules"] != "" {
+	var content string
+	if w.hasSubmodules {
 		content += "          submodules: recursive\n"
 	}
-	if strings.Contains(files[".gitattributes"], "filter=lfs") {
+	if w.usesLFS {
 		content += "          lfs: true\n"
 	}
-	goVersion, matrixGo := "go-version: stable", "go-version: ${{ matrix.go || 'stable' }}"
-	module, err := modfile.Parse("go.mod", []byte(files["go.mod"]), nil)
-	// The action pins that very version, and an older one cannot run the check tidy.
-	if err == nil && module.Go != nil && version.Compare("go"+module.Go.Version, "go1.23") >= 0 {
-		goVersion = "go-version-file: go.mod"
-		// Given both, the action warns.
-		matrixGo = "go-version: ${{ matrix.go }}\n          go-version-file: ${{ !matrix.go && 'go.mod' || '' }}"
-	}
-	hasTool = err == nil && slices.ContainsFunc(module.Tool, func(tool *modfile.Tool) bool { return tool.Path == command })
-	treemark := "go tool treemark"
-	if !hasTool {
-		treemark, install = "treemark", "      - run: GOTOOLCHAIN=auto go install "+command+"@latest\n"
-	}
 	// A filter pattern gives these characters a meaning.
-	branch = strings.NewReplacer("+", `\+`, "!", `\!`).Replace(branch)
-	return strings.NewReplacer("@BRANCH@", config.String(branch), "@OUTPUTS@\n", outputs, "@CONTENT@\n", content, "@INSTALL@\n", install,
-		"@GO@", goVersion, "@MATRIX_GO@", matrixGo, "@TREEMARK@", treemark).Replace(workflowTemplate), hasTool
+	branch := strings.NewReplacer("+", `\+`, "!", `\!`).Replace(w.branch)
+	return strings.NewReplacer(
+		"@BRANCH@", config.String(branch),
+		"@OUTPUTS@\n", outputs,
+		"@PERMISSIONS@\n", w.permissions(),
+		"@CONTENT@\n", content,
+		"@SETUP_GO@\n", w.setUpGo(),
+		"@MATRIX_GO@", w.matrixGo(),
+		"@INSTALL@\n", w.install(),
+		"@SECRETS@\n", w.secrets(),
+	).Replace(workflowTemplate)
+}
+
+// followsGoMod reports whether go.mod's version of Go will do. The action
+// installs that very version, and one before 1.23 cannot run the check tidy.
+func (w workflow) followsGoMod() bool {
+	module, err := modfile.ParseLax("go.mod", []byte(w.goMod), nil)
+	return err == nil && module.Go != nil && version.Compare("go"+module.Go.Version, "go1.23") >= 0
+}
+
+// setUpGo is for plan and gate, which build nothing but Treemark. The workflow's
+// own path keeps them from taking the cache key of the user's other workflows.
+func (w workflow) setUpGo() string {
+	if w.hasOwnInstall {
+		return ""
+	}
+	return `      - uses: actions/setup-go@v6
+        with:
+          go-version-file: ` + w.pin.File() + `
+          cache-dependency-path: |
+            ` + w.pin.File() + `
+            ` + w.path + "\n"
+}
+
+func (w workflow) matrixGo() string {
+	if !w.followsGoMod() {
+		return "go-version: ${{ matrix.go || 'stable' }}"
+	}
+	// Given both, the action warns.
+	return "go-version: ${{ matrix.go }}\n          go-version-file: ${{ !matrix.go && 'go.mod' || '' }}"
+}
+
+// install builds Treemark in a step of its own. Under `go tool`, the checks
+// would get the Go that Treemark needs in place of the leg's.
+func (w workflow) install() string {
+	if w.hasOwnInstall {
+		step := "      - uses: ./" + installAction + "\n"
+		if w.secrets() != "" {
+			step += "        env:\n" + w.secrets()
+		}
+		return step
+	}
+	build := w.pin.Go() + " build"
+	if w.pin.Dir == pin.OwnDir {
+		build = "GOWORK=off " + build
+		if w.pin.Version != "" {
+			build += " -mod=mod" // It keeps to that version, and works before anyone has written go.sum.
+		}
+	}
+	return `      - name: Build the pinned Treemark
+        run: |
+          GOTOOLCHAIN=auto CGO_ENABLED=0 ` + build + ` -o "$RUNNER_TEMP/treemark-bin/" ` + config.CommandPath + `
+          echo "$RUNNER_TEMP/treemark-bin" >>"$GITHUB_PATH"
+`
+}
+
+func (w workflow) permissions() string {
+	if len(w.config.GitHub.Permissions) == 0 {
+		return ""
+	}
+	// A job's permissions replace the workflow's.
+	granted := map[string]string{"contents": "read"}
+	maps.Copy(granted, w.config.GitHub.Permissions)
+	text := "    permissions:\n"
+	for _, scope := range slices.Sorted(maps.Keys(granted)) {
+		text += fmt.Sprintf("      %s: %s\n", scope, granted[scope])
+	}
+	return text
+}
+
+// secrets is lines for the env of a step. A composite action cannot read secrets by itself.
+func (w workflow) secrets() string {
+	var text string
+	for _, name := range w.config.GitHub.Secrets {
+		text += fmt.Sprintf("          %s: ${{ secrets.%[1]s }}\n", name)
+	}
+	return text
 }

@@ -59,8 +59,10 @@ func build(ctx context.Context, root, platform string) (name string, archive []b
 	if goos == "windows" {
 		binary, extension, pack = "treemark.exe", ".zip", packZip
 	}
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=auto", "-ldflags=-s -w", "-o", filepath.Join(stage, binary), "./cmd/treemark")
-	cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch)
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=auto", "-ldflags=-s -w",
+		"-o", filepath.Join(stage, binary), "./cmd/treemark")
+	cmd.Dir = root
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", nil, fmt.Errorf("%w\n%s", err, output)
 	}
@@ -76,7 +78,8 @@ func build(ctx context.Context, root, platform string) (name string, archive []b
 	}
 	var packed bytes.Buffer
 	err = pack(&packed, os.DirFS(stage))
-	return fmt.Sprintf("treemark_%s_%s_%s%s", strings.Trim(info.Main.Version, "()"), goos, goarch, extension), packed.Bytes(), err
+	name = fmt.Sprintf("treemark_%s_%s_%s%s", strings.Trim(info.Main.Version, "()"), goos, goarch, extension)
+	return name, packed.Bytes(), err
 }
 
 func packZip(w io.Writer, files fs.FS) error {
@@ -97,7 +100,8 @@ func packTar(w io.Writer, files fs.FS) error {
 		if err != nil {
 			return err
 		}
-		header := &tar.Header{Name: entry.Name(), Size: int64(len(content)), Mode: 0o644, ModTime: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)}
+		header := &tar.Header{Name: entry.Name(), Size: int64(len(content)), Mode: 0o644}
+		header.ModTime = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 		if entry.Name() == "treemark" {
 			header.Mode = 0o755
 		}

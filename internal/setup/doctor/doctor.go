@@ -109,7 +109,8 @@ func (x *examination) checks(ctx context.Context) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(x.config.Checks)) {
 		if settings := x.config.Checks[name]; !settings.On() {
-			missing := slices.DeleteFunc(programsOf(settings, nil), func(program string) bool { return x.locate(program) != "" })
+			installed := func(program string) bool { return x.locate(program) != "" }
+			missing := slices.DeleteFunc(programsOf(settings, nil), installed)
 			text := name + " is off"
 			if len(missing) > 0 {
 				text += ", and would need: " + plaintext.QuoteIfUnsafe(strings.Join(missing, ", "))
@@ -118,14 +119,15 @@ func (x *examination) checks(ctx context.Context) error {
 		}
 	}
 	for _, program := range slices.Sorted(maps.Keys(users)) {
-		missing := fmt.Sprintf("%s is missing, and is needed by %s", plaintext.QuoteIfUnsafe(program), strings.Join(users[program], ", "))
+		missing := fmt.Sprintf("%s is missing, and is needed by %s",
+			plaintext.QuoteIfUnsafe(program), strings.Join(users[program], ", "))
 		switch found := x.locate(program); {
 		case found != "":
 			x.ok("tool", plaintext.QuoteIfUnsafe(found))
 		case checks.InTree(program):
 			x.problem("tool", missing, "`git add` it, or list it under carry in "+config.FileName)
 		default:
-			x.problem("tool", missing, "install it, or add its directory as a line of ~/.config/treemark/path")
+			x.problem("tool", missing, "install it, or add its directory as a line of "+x.Machine().PathFile())
 		}
 	}
 	return nil
@@ -134,11 +136,18 @@ func (x *examination) checks(ctx context.Context) error {
 // programsOf lists what a check starts. One in the tree is given as ./PATH from the root.
 func programsOf(check checks.Settings, own []string) []string {
 	programs := slices.Concat(check.Tools, own)
-	for _, command := range []string{check.Run, check.Fix} {
-		if line, err := shell.Parse(command); err == nil {
-			// After a cd, there is no telling where a relative path leads.
-			moves := slices.Contains(line.Uses().Words, "cd")
-			programs = append(programs, slices.DeleteFunc(line.Uses().Programs, func(program string) bool { return moves && checks.InTree(program) })...)
+	for _, command := range []string{check.Setup, check.Run, check.Teardown, check.Fix} {
+		line, err := shell.Parse(command)
+		if command == "" || err != nil {
+			continue
+		}
+		programs = append(programs, "sh")
+		// After a cd, there is no telling where a relative path leads.
+		moves := slices.Contains(line.Uses().Words, "cd")
+		for _, program := range line.Uses().Programs {
+			if !moves || !checks.InTree(program) {
+				programs = append(programs, program)
+			}
 		}
 	}
 	for i, program := range programs {
@@ -158,7 +167,9 @@ func (x *examination) locate(program string) string {
 	file := path.Clean(program)
 	entry, opaque := x.listing.Nearest(file)
 	_, err := x.Machine().LookPath(filepath.Join(x.Repo.Root, file))
-	if opaque || entry.Path == file && entry.Mode != filetree.Directory || err == nil && glob.List(x.config.Carry).Match(file) {
+	tracked := entry.Path == file && entry.Mode != filetree.Directory
+	carried := err == nil && glob.List(x.config.Carry).Match(file)
+	if opaque || tracked || carried {
 		return program
 	}
 	return ""

@@ -13,16 +13,14 @@ import (
 	"time"
 
 	"github.com/spf13/afero"
-	"golang.org/x/mod/modfile"
 
 	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/internal/report/exit"
+	"github.com/treemark/treemark/internal/setup/pin"
 	"github.com/treemark/treemark/internal/setup/scaffold"
 	"github.com/treemark/treemark/internal/setup/shims"
 	"github.com/treemark/treemark/internal/shell"
 )
-
-const module = "github.com/treemark/treemark"
 
 func (x *examination) hooks(ctx context.Context) error {
 	dir, err := shims.Dir(ctx, x.Repo)
@@ -64,7 +62,7 @@ func (x *examination) hook(path string, outdated bool, install string) {
 	text, err := os.ReadFile(path)
 	ours, unedited := shims.IsShim(path)
 	var also string
-	if kept := path + ".before-treemark"; ours && shims.Runnable(kept) {
+	if kept := path + shims.ChainedSuffix; ours && shims.Runnable(kept) {
 		also = ", and " + filepath.Base(kept)
 	}
 	switch calls := callsTreemark(string(text), name); {
@@ -102,7 +100,8 @@ func (x *examination) findBinary(dir string) string {
 	elsewhere, _ := x.Machine().LookPath("treemark")
 	for _, candidate := range []string{
 		filepath.Join(dir, "..", "treemark", "bin", "treemark"), "treemark", shims.Binary(x.Repo), elsewhere,
-		filepath.Join(cmp.Or(os.Getenv("GOPATH"), filepath.Join(home, "go")), "bin", "treemark"), filepath.Join(home, ".local", "bin", "treemark"),
+		filepath.Join(cmp.Or(os.Getenv("GOPATH"), filepath.Join(home, "go")), "bin", "treemark"),
+		filepath.Join(home, ".local", "bin", "treemark"),
 	} {
 		if found, err := exec.LookPath(candidate); err == nil {
 			return found
@@ -129,25 +128,18 @@ func (x *examination) binary(ctx context.Context, dir string) error {
 	return x.pinnedVersion(version)
 }
 
-// pinnedVersion compares the hooks' version with the one that Mage and the workflow take from go.mod.
+// pinnedVersion compares the hooks' version with the one that Mage and the workflow build.
 func (x *examination) pinnedVersion(version string) error {
-	text, err := os.ReadFile(filepath.Join(x.Repo.Root, "go.mod"))
-	if err != nil || !strings.Contains(string(text), module) {
-		return nil //nolint:nilerr // Nothing is pinned.
-	}
-	file, err := modfile.Parse("go.mod", []byte(plaintext.Decode(text)), nil)
-	if err != nil {
+	pinned, err := pin.Find(x.Repo.Root)
+	switch {
+	case err != nil:
 		return err
-	}
-	for _, require := range file.Require {
-		switch {
-		case require.Mod.Path != module:
-		case require.Mod.Version == version:
-			x.ok("version", "go.mod has the same")
-		default:
-			x.problem("version", fmt.Sprintf("go.mod has %s, and the hooks run %s", require.Mod.Version, plaintext.QuoteIfUnsafe(version)),
-				"go run "+module+"/cmd/treemark install")
-		}
+	case pinned.Dir == pin.OwnDir && pinned.Version == "":
+		x.problem("version", pinned.File()+" has no version of Treemark yet", pinned.Go()+" mod tidy")
+	case pinned.Mismatch(version) != "":
+		x.problem("version", pinned.Mismatch(version), pinned.InstallCommand())
+	case pinned.Version != "":
+		x.ok("version", pinned.File()+" has the same")
 	}
 	return nil
 }

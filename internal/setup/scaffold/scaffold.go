@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/afero"
@@ -75,14 +76,20 @@ func (e *Editor) Write(name, text string, mode fs.FileMode) error {
 		return err
 	}
 	if info, err := e.fs.Stat(path); err == nil {
-		if mode = info.Mode().Perm() | mode&0o111; exists && before == text && (mode == info.Mode().Perm() || filepath.Separator != '/') {
+		mode = info.Mode().Perm() | mode&0o111
+		sameMode := mode == info.Mode().Perm() || runtime.GOOS == "windows" // Windows has no bit for executables.
+		if exists && before == text && sameMode {
 			return nil
 		}
 	}
 	// A fixed name, so that the next run takes over what a killed one left.
 	temp := path + ".treemark-new"
 	_ = e.fs.Remove(temp) // It could be a link.
-	err = errors.Join(e.fs.MkdirAll(filepath.Dir(path), 0o777), afero.WriteFile(e.fs, temp, []byte(text), mode), e.fs.Chmod(temp, mode))
+	err = errors.Join(
+		e.fs.MkdirAll(filepath.Dir(path), 0o777),
+		afero.WriteFile(e.fs, temp, []byte(text), mode),
+		e.fs.Chmod(temp, mode),
+	)
 	if err == nil {
 		err = e.fs.Rename(temp, path)
 	}
@@ -131,7 +138,8 @@ func (e *Editor) Manage(name, text string, mode fs.FileMode) (bool, error) {
 	if _, unedited := Managed(before); exists && !unedited {
 		return false, nil
 	}
-	if text = Sealed(text); mode&0o111 == 0 && plaintext.Decode([]byte(before)) == text {
+	text = Sealed(text)
+	if mode&0o111 == 0 && plaintext.Decode([]byte(before)) == text {
 		return true, nil
 	}
 	return true, e.Write(name, text, mode)

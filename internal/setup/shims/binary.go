@@ -22,8 +22,8 @@ func Binary(repo *git.Repo) string {
 	return path
 }
 
-// placeBinary links to a program, by default this one, if it is installed on PATH, so that the
-// hooks follow upgrades. One that was run from elsewhere is copied.
+// placeBinary puts a program, by default this one, at [Binary]. One that is installed on PATH
+// is linked, so that the hooks follow upgrades. Any other is copied.
 func placeBinary(ctx context.Context, repo *git.Repo, self string) (err error) {
 	if self == "" {
 		if self, err = os.Executable(); err != nil {
@@ -44,5 +44,22 @@ func placeBinary(ctx context.Context, repo *git.Repo, self string) (err error) {
 	if err != nil {
 		return err
 	}
+	if runtime.GOOS == "windows" {
+		// A program that is running, here or in another worktree's hook, can be moved but not replaced.
+		aside := Binary(repo) + ".old"
+		_ = os.Remove(aside)
+		_ = os.Rename(Binary(repo), aside)
+		defer os.Remove(aside)
+	}
 	return os.Rename(temp, Binary(repo))
+}
+
+// removeBinary returns a note in place of an error if the program is this one, which Windows cannot delete.
+func removeBinary(repo *git.Repo) (notes []string, err error) {
+	dir := filepath.Dir(Binary(repo))
+	err = os.RemoveAll(dir)
+	if self, _ := os.Executable(); err != nil && runtime.GOOS == "windows" && sys.Within(dir, self) {
+		return []string{"Windows cannot delete a program while it runs: delete " + dir + " yourself"}, nil
+	}
+	return nil, err
 }

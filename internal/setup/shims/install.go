@@ -10,6 +10,7 @@ import (
 
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/report/exit"
+	"github.com/treemark/treemark/internal/setup/pin"
 	"github.com/treemark/treemark/internal/setup/scaffold"
 	"github.com/treemark/treemark/internal/shell"
 	"github.com/treemark/treemark/internal/sys"
@@ -43,21 +44,18 @@ func Install(ctx context.Context, repo *git.Repo, editor *scaffold.Editor, optio
 	dir := current
 	if hooksPath != "" {
 		if !filepath.IsLocal(hooksPath) {
-			return "", fmt.Errorf("--hooks-path %s must be relative to the repository's root, and inside it: try .githooks", shell.Quote(hooksPath))
+			return "", fmt.Errorf("--hooks-path %s must be relative to the repository's root, and inside it: try .githooks",
+				shell.Quote(hooksPath))
 		}
 		dir = filepath.Join(repo.Root, hooksPath)
 		if silenced := foreignHooks(current); dir != current && len(silenced) > 0 {
-			return "", exit.Refusal(fmt.Sprintf("setting core.hooksPath would silence %s in %s. Move them to %s first, or keep them where they are with:\n  treemark install",
+			return "", exit.Refusal(fmt.Sprintf("setting core.hooksPath would silence %s in %s. "+
+				"Move them to %s first, or keep them where they are with:\n  treemark install",
 				strings.Join(silenced, ", "), current, hooksPath))
 		}
 	}
-	if inside, err := inRepository(ctx, repo, dir); err != nil {
+	if err := requireInside(ctx, repo, dir); err != nil {
 		return "", err
-	} else if !inside {
-		origin, _ := repo.Line(ctx, "config", "--show-scope", "core.hooksPath")
-		return "", exit.Refusal(fmt.Sprintf("git runs the hooks in %s (%s), outside this repository, and Treemark writes only inside it. "+
-			"Have those hooks call `treemark hook NAME \"$@\"`, or, if this repository can do without them, run:\n  git config core.hooksPath %s && treemark install",
-			dir, describeOrigin(origin), shell.Quote(filepath.Join(repo.CommonDir, "hooks-treemark"))))
 	}
 	if err := requireLasting(ctx, repo, dir, hooksPath); err != nil {
 		return "", err
@@ -81,14 +79,32 @@ func Install(ctx context.Context, repo *git.Repo, editor *scaffold.Editor, optio
 		return "", err
 	}
 	if sys.Within(repo.Root, dir) && !sys.Within(repo.CommonDir, dir) && len(editor.Changes) > 0 {
-		if setting, _ := repo.Line(ctx, "config", "--type=path", "core.hooksPath"); hooksPath != "" || !filepath.IsAbs(setting) {
-			editor.Notes = append(editor.Notes, fmt.Sprintf("core.hooksPath is relative, so only a worktree that has %s runs these hooks: commit it", filepath.Base(dir)))
+		setting, _ := repo.Line(ctx, "config", "--type=path", "core.hooksPath")
+		if hooksPath != "" || !filepath.IsAbs(setting) {
+			editor.Notes = append(editor.Notes,
+				"core.hooksPath is relative, so only a worktree that has "+filepath.Base(dir)+" runs these hooks: commit it")
 		}
+	}
+	if reminder := pin.Reminder(repo.Root); reminder != "" && options.Binary == "" {
+		editor.Notes = append(editor.Notes, reminder)
 	}
 	if dir == current || editor.DryRun {
 		return dir, nil
 	}
 	return dir, setHooksPath(ctx, repo, filepath.ToSlash(filepath.Clean(hooksPath)))
+}
+
+// requireInside refuses a hooks directory that other repositories may share.
+func requireInside(ctx context.Context, repo *git.Repo, dir string) error {
+	inside, err := inRepository(ctx, repo, dir)
+	if err != nil || inside {
+		return err
+	}
+	origin, _ := repo.Line(ctx, "config", "--show-scope", "core.hooksPath")
+	return exit.Refusal(fmt.Sprintf("git runs the hooks in %s (%s), outside this repository, and Treemark writes only inside it. "+
+		"Have those hooks call `treemark hook NAME \"$@\"`, or, if this repository can do without them, run:\n"+
+		"  git config core.hooksPath %s && treemark install",
+		dir, describeOrigin(origin), shell.Quote(filepath.Join(repo.CommonDir, "hooks-treemark"))))
 }
 
 func describeOrigin(origin string) string {
@@ -141,14 +157,16 @@ func checkRoom(path string) error {
 	if kept, _ := os.ReadFile(path + ChainedSuffix); slices.Equal(now, kept) {
 		return nil
 	}
-	return exit.Refusal(fmt.Sprintf("another program has replaced the shim %s, and %s holds an older hook. Merge the two into one of them and delete the other, then run:\n  treemark install",
+	return exit.Refusal(fmt.Sprintf("another program has replaced the shim %s, and %s holds an older hook. "+
+		"Merge the two into one of them and delete the other, then run:\n  treemark install",
 		path, filepath.Base(path)+ChainedSuffix))
 }
 
 func installShim(editor *scaffold.Editor, path string) error {
 	text := shimFor(filepath.Base(path))
 	if ours, _ := IsShim(path); !ours && sys.Exists(path) {
-		editor.Notes = append(editor.Notes, fmt.Sprintf("the existing %s hook is kept as %[1]s%s, and still runs", filepath.Base(path), ChainedSuffix))
+		editor.Notes = append(editor.Notes,
+			fmt.Sprintf("the existing %s hook is kept as %[1]s%s, and still runs", filepath.Base(path), ChainedSuffix))
 		if editor.DryRun {
 			return nil
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/sys"
@@ -40,7 +41,8 @@ func Uninstall(ctx context.Context, repo *git.Repo) (removed int, notes []string
 		return removed, notes, err
 	}
 	more, moreNotes, err := removeShims(dir)
-	return removed + more, append(notes, moreNotes...), errors.Join(err, os.RemoveAll(filepath.Dir(Binary(repo))))
+	binaryNotes, binaryErr := removeBinary(repo)
+	return removed + more, slices.Concat(notes, moreNotes, binaryNotes), errors.Join(err, binaryErr)
 }
 
 func restoreHooksPath(ctx context.Context, repo *git.Repo, local git.Settings) (err error) {
@@ -66,9 +68,11 @@ func removeShims(dir string) (removed int, notes []string, err error) {
 			notes = append(notes, path+" has been edited, so it stays: delete it yourself")
 		case !ours && sys.Exists(path):
 		case sys.Exists(path + ChainedSuffix):
-			removed, err = removed+1, errors.Join(err, os.Rename(path+ChainedSuffix, path))
+			removed++
+			err = errors.Join(err, os.Rename(path+ChainedSuffix, path))
 		case ours:
-			removed, err = removed+1, errors.Join(err, os.Remove(path))
+			removed++
+			err = errors.Join(err, os.Remove(path))
 		}
 	}
 	return removed, notes, err

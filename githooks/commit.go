@@ -3,9 +3,9 @@ package githooks
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/treemark/treemark/checks"
-	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/policy/commitrules"
 )
 
@@ -32,9 +32,17 @@ func (h *hook) preCommit(ctx context.Context) error {
 	}
 	// These go first, since a failing check could print the secret.
 	if scan != nil {
-		if err := errors.Join(scan.Verdict(cfg.Commit), commitrules.StagedLines(ctx, tree, h.Output)); err != nil {
+		err := scan.Verdict(cfg.Commit)
+		if !h.skipsRules() {
+			err = errors.Join(err, commitrules.StagedLines(ctx, tree, h.Output))
+		}
+		if err != nil {
 			return err
 		}
 	}
-	return h.judge(ctx, tree, engine.Request{Tier: checks.Verify})
+	if strings.HasSuffix(h.Engine.Repo.IndexFile, ".lock") {
+		// Git drops this index if the commit is refused, so advice must be about the working tree.
+		tree.RerunArgs = ""
+	}
+	return h.judge(ctx, tree, request(checks.Verify))
 }

@@ -80,9 +80,11 @@ func (h *hook) readPush(ctx context.Context, updates []refUpdate) (*pushing, err
 		update.Commit = commits[i]
 		if update.Commit.Tree == "" {
 			if _, err := h.Engine.Repo.Output(ctx, "cat-file", "-e", update.object); err != nil || update.Commit.ID != "" {
-				return nil, fmt.Errorf("git cannot read %s, which is pushed to %s: run `git fsck`", git.Short(update.object), plaintext.QuoteIfUnsafe(update.Ref))
+				return nil, fmt.Errorf("git cannot read %s, which is pushed to %s: run `git fsck`",
+					git.Short(update.object), plaintext.QuoteIfUnsafe(update.Ref))
 			}
-			fmt.Fprintf(h.Output, "treemark: %s is not a commit, so there is nothing to verify\n", plaintext.QuoteIfUnsafe(update.Ref))
+			fmt.Fprintf(h.Output, "treemark: %s is not a commit, so there is nothing to verify\n",
+				plaintext.QuoteIfUnsafe(update.Ref))
 			continue
 		}
 		if trees[update.Commit.ID] == nil {
@@ -144,19 +146,12 @@ func (h *hook) prePush(ctx context.Context, input string) error {
 	if err := waitForCaller(); err != nil {
 		return err
 	}
-	var faults []error
-	judged := map[*engine.Tree]bool{}
-	for _, update := range push.Updates {
-		if !judged[update.Tree] && ctx.Err() == nil {
-			judged[update.Tree] = true
-			faults = append(faults, h.judgeUpdate(ctx, push, update))
-		}
-	}
-	if err := errors.Join(append(faults, ctx.Err())...); err != nil {
+	if err := h.judgeUpdates(ctx, push); err != nil {
 		return err
 	}
 	if time.Since(start) > idleConnection {
-		fmt.Fprintln(h.Output, "treemark: if the server has hung up meanwhile, push again: the pass is recorded, so it will be instant")
+		fmt.Fprintln(h.Output, "treemark: if the server has hung up meanwhile, push again: "+
+			"the pass is recorded, so it will be instant")
 	}
 	return nil
 }
@@ -185,11 +180,31 @@ func (u refUpdate) name() string {
 	return plaintext.QuoteIfUnsafe(strings.TrimPrefix(u.Ref, "refs/heads/"))
 }
 
+// judgeUpdates judges each tree once. Of several, it ends by naming those that failed.
+func (h *hook) judgeUpdates(ctx context.Context, push *pushing) error {
+	var faults []error
+	var failed []string
+	judged := map[*engine.Tree]error{}
+	for _, update := range push.Updates {
+		if _, done := judged[update.Tree]; !done && ctx.Err() == nil {
+			judged[update.Tree] = h.judgeUpdate(ctx, push, update)
+			faults = append(faults, judged[update.Tree])
+		}
+		if judged[update.Tree] != nil {
+			failed = append(failed, update.name())
+		}
+	}
+	if len(failed) > 0 && len(judged) > 1 {
+		faults = append(faults, exit.Refusal(fmt.Sprintf("nothing was pushed, since %s did not pass: "+
+			"correct that as shown above, or push the others by name", plaintext.List(failed))))
+	}
+	return errors.Join(append(faults, ctx.Err())...)
+}
+
 func (h *hook) judgeUpdate(ctx context.Context, push *pushing, update refUpdate) error {
 	tree := update.Tree.Named(fmt.Sprintf("%s (%s)", update.name(), git.Short(update.Commit.ID)))
 	// A tree that has passed everything needs no classifying.
-	req := engine.Request{Tier: checks.CI, AcceptRemote: true}
-	marked, err := tree.Marked(ctx, req)
+	marked, err := tree.Marked(ctx, engine.Request{Tier: checks.CI, AcceptRemote: true})
 	if err != nil {
 		return err
 	}
@@ -205,6 +220,7 @@ func (h *hook) judgeUpdate(ctx context.Context, push *pushing, update refUpdate)
 	if err != nil {
 		return err
 	}
+	req := request(checks.CI)
 	req.Change = &change
 	if marked, err = tree.Marked(ctx, req); err != nil {
 		return err
@@ -216,9 +232,12 @@ func (h *hook) judgeUpdate(ctx context.Context, push *pushing, update refUpdate)
 		}
 		why := fmt.Sprintf("%s requires %s, since %s", tree.Subject, marked.Tier, change.Summary())
 		// No marker could ever cover a check with cache = false, or be read in CI.
-		unmarked := func(c *engine.CheckOutcome) bool { return c.Status == engine.Pending && cfg.Checks[c.Name].Cacheable() }
+		unmarked := func(c *engine.CheckOutcome) bool {
+			return c.Status == engine.Pending && cfg.Checks[c.Name].Cacheable()
+		}
 		if cfg.Hooks.PrePush == config.PrePushRequire && !h.Engine.InCI && slices.ContainsFunc(marked.Checks, unmarked) {
-			return exit.Refusal(fmt.Sprintf("%s, and has not passed it here. Run this, then push again:\n  %s", why, marked.Rerun))
+			rerun := h.commands().Spell(marked.Rerun)
+			return exit.Refusal(why + ", and has not passed it here. Run this, then push again:\n  " + rerun)
 		}
 		fmt.Fprintln(h.Output, "treemark:", why)
 	}

@@ -89,7 +89,10 @@ func (h *hook) branchRules(ctx context.Context, push *pushing, update refUpdate,
 		}
 		base = known[0].ID
 	}
-	added := commitrules.AddedLines(ctx, tree, base, h.Output)
+	var added error
+	if !h.skipsRules() {
+		added = commitrules.AddedLines(ctx, tree, base, h.Output)
+	}
 	if cfg.Commit.Changelog == "" {
 		return added
 	}

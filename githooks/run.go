@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/internal/report"
@@ -53,17 +55,40 @@ func (h *hook) run(ctx context.Context) error {
 	}
 }
 
+func (h *hook) commands() report.Commands { return report.Commands{Engine: h.Engine} }
+
+// request returns what a hook asks of a tier.
+func request(tier checks.Tier) engine.Request {
+	return engine.Request{Tier: tier, AcceptRemote: true, Skip: engine.SkippedByEnvironment()}
+}
+
+// skipsRules reports whether the user has left out the team's rules, and says so.
+// Those for added lines are applied by the hooks, and not by the check of that name.
+func (h *hook) skipsRules() bool {
+	skips := slices.Contains(engine.SkippedByEnvironment(), "rules")
+	if skips {
+		fmt.Fprintln(h.Output, "treemark: the rules for added lines are skipped, as you asked")
+	}
+	return skips
+}
+
 // judge runs a request and reports on it, in one line if markers answered it.
 func (h *hook) judge(ctx context.Context, tree *engine.Tree, req engine.Request) error {
 	printer := report.New(h.Output, h.Output)
 	defer printer.Close()
+	printer.Commands = h.commands()
+	if !h.Engine.InCI {
+		printer.MaxLines = report.UsualLines
+	}
 	req.Progress = printer
-	req.AcceptRemote = true
 	outcome, err := tree.Run(ctx, req)
 	switch {
-	case err != nil:
+	case outcome == nil:
 		return err
-	case outcome.Passed && (!outcome.Marked.IsZero() || len(outcome.Checks) == 0):
+	case err != nil:
+		printer.Details(outcome)
+		return err
+	case outcome.Passed && len(outcome.Skipped) == 0 && (!outcome.Marked.IsZero() || len(outcome.Checks) == 0):
 		printer.Close()
 		h.sayMarked(outcome)
 		return nil
@@ -74,6 +99,7 @@ func (h *hook) judge(ctx context.Context, tree *engine.Tree, req engine.Request)
 
 func (h *hook) sayMarked(o *engine.Outcome) {
 	if len(o.Checks) > 0 {
-		fmt.Fprintf(h.Output, "treemark: %s passed %s %s%s\n", o.Subject, o.Tier, plaintext.Ago(o.Marked), report.Where(o.Remote))
+		when := plaintext.Ago(o.Marked) + report.Where(o.Remote)
+		fmt.Fprintf(h.Output, "treemark: %s passed %s %s\n", o.Subject, o.Tier, when)
 	}
 }

@@ -80,6 +80,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "Run a repository's checks once per git tree, and remember the result",
 		Example: `  treemark install   # add the git hooks
   treemark ci        # run every check; commit and push are then instant
+  treemark test .    # run one package's tests
   treemark status    # what has passed`,
 		Version:       version(),
 		SilenceUsage:  true,
@@ -89,7 +90,8 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		a.tierCommand(checks.Verify), a.tierCommand(checks.CI), a.fixCommand(), a.statusCommand(), a.classifyCommand(),
+		a.tierCommand(checks.Verify), a.tierCommand(checks.CI), a.testCommand(), a.logCommand(),
+		a.fixCommand(), a.statusCommand(), a.classifyCommand(),
 		a.installCommand(), a.uninstallCommand(), a.hookCommand(), a.cleanCommand(), a.githubCommand(), a.serveCommand(),
 		a.initCommand(), a.doctorCommand(), a.rulesCommand(), a.schemaCommand(),
 	)
@@ -131,7 +133,17 @@ func (a *app) withEngine(run func(cmd *cobra.Command, e *engine.Engine, args []s
 }
 
 func (a *app) withConsole(run func(context.Context, action.Console) error) runE {
-	return a.withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
-		return run(cmd.Context(), action.Console{Engine: e, Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr()})
+	return a.withConsoleAndArgs(func(ctx context.Context, console action.Console, _ []string) error {
+		return run(ctx, console)
 	})
+}
+
+func (a *app) withConsoleAndArgs(run func(context.Context, action.Console, []string) error) runE {
+	return a.withEngine(func(cmd *cobra.Command, e *engine.Engine, args []string) error {
+		return run(cmd.Context(), consoleOf(cmd, e), args)
+	})
+}
+
+func consoleOf(cmd *cobra.Command, e *engine.Engine) action.Console {
+	return action.Console{Engine: e, Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr()}
 }

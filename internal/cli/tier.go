@@ -22,7 +22,7 @@ func (a *app) tierCommand(tier checks.Tier) *cobra.Command {
 		Short: "Run the static checks",
 		Long: "Runs the checks in a clean copy of the working tree, so you can go on editing.\n" +
 			"What has passed before with the same inputs does not run again.",
-		Example: "  treemark " + string(tier) + "\n  treemark " + string(tier) + " --plan\n  treemark " + string(tier) + " --commit HEAD~1 --only vet",
+		Example: fmt.Sprintf("  treemark %s\n  treemark %[1]s --plan\n  treemark %[1]s --commit HEAD~1 --only vet", tier),
 		Args:    cobra.NoArgs,
 	}
 	if tier == checks.CI {
@@ -31,10 +31,10 @@ func (a *app) tierCommand(tier checks.Tier) *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&check.Staged, "staged", false, "judge what is staged")
 	flags.StringVar(&check.Commit, "commit", "", "judge the commit `REV`")
-	flags.BoolVar(&check.Request.Force, "force", false, "trust nothing stored, and report any pass that this contradicts")
 	flags.StringSliceVar(&check.Request.Only, "only", nil, "run only the check `NAME`, and what it needs")
 	flags.BoolVar(&check.Plan, "plan", false, "say what would run and why, and run nothing")
-	flags.BoolVar(&check.JSON, "json", false, "print the outcome as JSON")
+	flags.StringSliceVar(&check.Request.Skip, "skip", nil, "leave out the check `NAME`, as "+engine.SkipVariable+" does")
+	addRunFlags(cmd, &check)
 	cmd.MarkFlagsMutuallyExclusive("staged", "commit")
 	if tier == checks.CI {
 		flags.StringVar(&farSide, "remote", "", "run on `HOST` over ssh, or in docker:NAME")
@@ -50,6 +50,18 @@ func (a *app) tierCommand(tier checks.Tier) *cobra.Command {
 		return printVerdict(check.Run(ctx, console), console, check.JSON)
 	})
 	return cmd
+}
+
+// addRunFlags adds the flags of every command that runs checks.
+func addRunFlags(cmd *cobra.Command, check *action.Check) {
+	flags := cmd.Flags()
+	flags.BoolVar(&check.Request.Force, "force", false, "trust nothing stored, and report any pass that this contradicts")
+	flags.BoolVar(&check.Request.FailFast, "fail-fast", false, "stop at the first failure")
+	flags.BoolVar(&check.JSON, "json", false, "print the outcome as JSON")
+	flags.StringVar(&check.JUnit, "junit", "", "write every check and test to `FILE` as JUnit XML")
+	if check.Request.Tier == checks.CI {
+		flags.BoolVar(&check.Slowest, "slowest", false, "list the slowest tests")
+	}
 }
 
 // printVerdict prints the closing lines of a failed run, and leaves only its exit code.

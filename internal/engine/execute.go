@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/engine/runlog"
 	"github.com/treemark/treemark/internal/shell"
 	"github.com/treemark/treemark/marker"
 )
@@ -17,8 +18,16 @@ import (
 // An execution runs the jobs of one plan.
 type execution struct {
 	*workspace
+	plan     *plan
+	progress LiveProgress
+	failFast bool
+	log      *runlog.Run
+	// ended is called for each job as that ends, so that an interrupt keeps the passes so far.
+	ended func(context.Context, *job, *result)
+
 	scheduler *scheduler
-	progress  Progress
+	// stop ends every job early.
+	stop context.CancelFunc
 	// slots has each job's result, which may be read once its channel is closed.
 	slots map[*job]*slot
 }
@@ -28,37 +37,29 @@ type slot struct {
 	done   chan struct{}
 }
 
-// execute runs what a plan says. It calls ended for each job as that ends, so
-// that an interrupt keeps the passes so far.
-func execute(
-	ctx context.Context, p *plan, w *workspace, progress Progress, ended func(context.Context, *job, *result),
-) map[*job]*result {
-	e := &execution{workspace: w, scheduler: newScheduler(), progress: progress, slots: map[*job]*slot{}}
+// run does what the plan says.
+func (e *execution) run(ctx context.Context) map[*job]*result {
+	ctx, e.stop = context.WithCancel(ctx)
+	defer e.stop()
+	e.scheduler = newScheduler()
+	e.slots = map[*job]*slot{}
+	p := e.plan
 	var names []string
 	for _, j := range p.jobs {
 		names = append(names, j.Name)
 		e.slots[j] = &slot{done: make(chan struct{})}
 	}
-	progress.Planned(names)
-	end := func(j *job, r *result) {
-		e.conclude(ctx, j, r)
-		ended(context.WithoutCancel(ctx), j, r)
-		if ctx.Err() == nil {
-			progress.Finished(summariseJob(p, j, r))
-		}
-		e.slots[j].result = r
-		close(e.slots[j].done)
-	}
+	e.progress.Planned(names)
 	for _, j := range p.jobs {
 		if j.leftOut != "" {
-			progress.Finished(summariseJob(p, j, nil))
+			e.progress.Finished(summariseJob(p, j, nil))
 		}
 	}
 	var all sync.WaitGroup
 	var compiling *job
 	for _, j := range p.asked() {
 		if len(j.pending()) == 0 {
-			end(j, &result{})
+			e.end(ctx, j, &result{})
 			continue
 		}
 		// Two go commands that start on the same cold packages both compile them.
@@ -73,7 +74,7 @@ func execute(
 			if after != nil {
 				<-e.slots[after].done
 			}
-			end(j, e.runJob(ctx, j))
+			e.end(ctx, j, e.runJob(ctx, j))
 		})
 	}
 	all.Wait()
@@ -82,6 +83,22 @@ func execute(
 		results[j] = slot.result
 	}
 	return results
+}
+
+func (e *execution) end(ctx context.Context, j *job, r *result) {
+	if r.err != nil && ctx.Err() != nil {
+		r.stopped = true
+	}
+	e.conclude(ctx, j, r)
+	e.ended(context.WithoutCancel(ctx), j, r)
+	if ctx.Err() == nil {
+		e.progress.Finished(summariseJob(e.plan, j, r))
+	}
+	if e.failFast && !r.succeeded(j) {
+		e.stop()
+	}
+	e.slots[j].result = r
+	close(e.slots[j].done)
 }
 
 func (e *execution) compilesMost(j *job) bool {
@@ -105,10 +122,18 @@ func (e *execution) runJob(ctx context.Context, j *job) *result {
 	if err != nil {
 		return &result{err: err}
 	}
+	log := e.log.Check(j.Name, x.snapshot.Dir)
+	defer log.Close()
+	x.log = log
 	r := e.attempt(ctx, x, j.alone, needed)
 	if r == nil {
 		r = e.attempt(ctx, x, true, needed)
 	}
+	var outputs []string
+	for _, failure := range r.failures {
+		outputs = append(outputs, failure.Output)
+	}
+	log.AddMissing(outputs)
 	return r
 }
 
@@ -132,7 +157,10 @@ func (e *execution) attempt(ctx context.Context, x *jobExec, alone bool, needed 
 	if touched {
 		byAnother := e.scheduler.markTouched(j)
 		switch {
-		case timedOut || errors.Is(r.err, context.Canceled):
+		case r.stopped:
+			clear(r.passes)
+			r.err = context.Canceled
+		case timedOut:
 			clear(r.passes)
 		case byAnother || j.ReadOnly && !alone:
 			return nil
@@ -147,9 +175,27 @@ func (e *execution) attempt(ctx context.Context, x *jobExec, alone bool, needed 
 	if err != nil {
 		return &result{err: err}
 	}
-	completePasses(j, r, leftFiles, needed)
-	for _, failure := range r.failures {
-		r.located = append(r.located, x.locate(failure))
+	completePasses(j, r, leftFiles, slices.Concat(needed, r.usedByServices))
+	return r
+}
+
+// resultFor returns a result that passes on what it is told. Once ctx has ended,
+// a failure may be only the effect of that.
+func (e *execution) resultFor(ctx context.Context, x *jobExec) *result {
+	j := x.job
+	r := newResult(ctx, x)
+	if !j.byFile() {
+		r.advanced = func() { e.progress.Advanced(j.Name) }
+	}
+	r.found = func(failure Failure) {
+		e.progress.Found(j.Name, failure)
+		if !e.failFast {
+			return
+		}
+		// If the snapshot was written to, the failure may be another check's doing.
+		if touched, err := x.Touched(ctx); err == nil && !touched {
+			e.stop()
+		}
 	}
 	return r
 }
@@ -159,19 +205,15 @@ func (e *execution) runUnits(ctx context.Context, x *jobExec) (_ *result, timedO
 	j := x.job
 	pending := j.pending()
 	e.progress.Started(j.Name, len(pending))
-	r := newResult(func() {
-		if !j.byFile() {
-			e.progress.Advanced(j.Name)
-		}
-	})
+	r := e.resultFor(ctx, x)
 	limited, cancel := context.WithTimeout(ctx, j.settings.Limit())
 	defer cancel()
 	start := time.Now()
-	r.err = j.work.Run(limited, x, slices.Clone(pending), r)
+	r.err = x.withServices(limited, r, func() error { return j.work.Run(limited, x, slices.Clone(pending), r) })
 	r.ran = true
 	r.seconds = time.Since(start).Seconds()
 	if ctx.Err() != nil {
-		r.err = context.Canceled
+		r.markStopped()
 		return r, false
 	}
 	if r.err == nil || limited.Err() == nil {
@@ -187,6 +229,7 @@ func (e *execution) runUnits(ctx context.Context, x *jobExec) (_ *result, timedO
 		_, passed := r.passes[u]
 		return passed
 	})
+	failure.Seen = marker.Manifest{checks.WholeTree(x.facts)} // Nothing says what they used.
 	r.err = nil
 	r.Fail(failure)
 	return r, true
@@ -200,6 +243,7 @@ func (x *jobExec) failIfChanged(ctx context.Context, r *result) error {
 	}
 	failure := checks.Failure{
 		Units:  x.job.pending(),
+		Seen:   marker.Manifest{checks.WholeTree(x.facts)},
 		Output: "The check changed the tree. Commit this change, or have git ignore the new files:\n" + patch,
 	}
 	switch settings := x.job.settings; {
@@ -238,6 +282,9 @@ func completePasses(j *job, r *result, leftFiles bool, needed marker.Manifest) {
 // conclude has a check judge all its units together, if they have all passed.
 func (e *execution) conclude(ctx context.Context, j *job, r *result) {
 	if j.work == nil || j.work.Conclude == nil || j.answered || !r.succeeded(j) {
+		return
+	}
+	if j.partial && j.focus != nil {
 		return
 	}
 	passes := make([]marker.Pass, len(j.units))

@@ -124,7 +124,7 @@ func (f *fixing) runOne(ctx context.Context, j *job) (keep bool, err error) {
 	}
 	limited, cancel := context.WithTimeout(ctx, j.settings.Limit())
 	defer cancel()
-	r := newResult(func() {})
+	r := newResult(ctx, x)
 	err = j.Fix.Run(limited, &checks.Input{Settings: j.settings, Tree: f.facts}, x, f.wanted, r)
 	outcome := &CheckOutcome{Name: j.Name, Status: Failed}
 	switch {

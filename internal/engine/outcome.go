@@ -16,8 +16,9 @@ const (
 	Failed  Status = "failed"
 	Cached  Status = "cached"
 	Skipped Status = "skipped"
-	Broken  Status = "error" // a tool could not do its job
-	Pending Status = "runs"  // it has not passed, and was not run
+	Broken  Status = "error"   // a tool could not do its job
+	Pending Status = "runs"    // it has not passed, and was not run
+	Stopped Status = "stopped" // the run ended before it did
 )
 
 // An Outcome is the answer to a [Request]. It is also the --json output.
@@ -28,6 +29,8 @@ type Outcome struct {
 	Tier    checks.Tier `json:"tier"`
 	// Passed means that every check that was asked for has passed.
 	Passed bool `json:"passed"`
+	// Skipped names the checks that the user had left out, and that the tree therefore has not passed.
+	Skipped []string `json:"skipped,omitempty"`
 	// Marked is when the tree passed, if markers alone answered the request.
 	Marked time.Time `json:"marked,omitzero"`
 	// Remote is where it passed, if that was not here.
@@ -54,6 +57,9 @@ type CheckOutcome struct {
 	Reused   int       `json:"cached_units"`
 	PerFile  bool      `json:"per_file,omitempty"`
 	Failures []Failure `json:"failures,omitempty"`
+	// Unfinished names the units that were running when it was stopped, and SoFar is what they had printed.
+	Unfinished []string `json:"unfinished,omitempty"`
+	SoFar      string   `json:"output_so_far,omitempty"`
 
 	// Unit is what one of its units is called.
 	Unit string `json:"unit,omitempty"`
@@ -68,6 +74,8 @@ type UnitOutcome struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
 	Reason string `json:"reason"`
+	// Tests lists its tests, which for a cached unit ran when it passed.
+	Tests []marker.Test `json:"tests,omitempty"`
 }
 
 // A Failure is what a check printed, with its paths relative to where the user stands.
@@ -75,6 +83,9 @@ type Failure struct {
 	Output   string    `json:"output"`
 	Findings []Finding `json:"findings,omitempty"`
 	Remedy   string    `json:"remedy,omitempty"`
+	// Unit names the unit that failed, if that is one of several, and Path leads to it from where the user stands.
+	Unit string `json:"unit,omitempty"`
+	Path string `json:"path,omitempty"`
 }
 
 // A Finding is a line of output that names a place in the tree.

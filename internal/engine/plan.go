@@ -95,6 +95,7 @@ func (p *planner) splitIntoUnits(ctx context.Context, j *job) error {
 		return err
 	}
 	in.Audit = p.req.Force
+	in.Focus = j.focus
 	for _, other := range p.asked() {
 		in.Alongside = append(in.Alongside, other.Name)
 	}
@@ -106,7 +107,7 @@ func (p *planner) splitIntoUnits(ctx context.Context, j *job) error {
 	}
 	j.work.Warnings = append([]string{warning}, j.work.Warnings...)
 	for _, u := range j.work.Units {
-		if !j.partial || p.req.Shard.has(u.Name) {
+		if p.req.Shard == nil || !j.Shardable || p.req.Shard.has(u.Name) {
 			j.units = append(j.units, unit{Unit: u, key: u.Inputs.Key()})
 		}
 	}

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"hash/fnv"
+	"os"
+	"strings"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/classify"
@@ -12,6 +14,11 @@ type Request struct {
 	Tier checks.Tier
 	// Only, if set, names the checks to run. What they need runs too.
 	Only []string
+	// Skip names checks to leave out, with those that need them. A name that the tree lacks gets a note.
+	Skip []string
+	// Focus, if set, narrows the checks that Only names. They then earn no marker,
+	// and if it has flags nothing of them is stored.
+	Focus *checks.Focus
 	// Change, if set, leaves out the checks that this change does not require.
 	Change *classify.Result
 	// Shard, if set, leaves out the units that belong to the other shards.
@@ -21,16 +28,28 @@ type Request struct {
 
 	// Force trusts nothing that is stored, and reports what it contradicts.
 	Force bool
+	// FailFast stops every check at the first failure.
+	FailFast bool
 	// AcceptRemote lets a marker from `ci --remote` count.
 	AcceptRemote bool
 	// WantProfile has the coverage profile written even if a marker covers the tests.
 	WantProfile bool
+	// WantTestsOf names a check whose tests are to be listed even if a marker covers it.
+	WantTestsOf string
 	// WantOutputs runs each check with outputs even if it has passed.
 	WantOutputs bool
 
 	// RerunArgs, if set, replaces the tree's in the command that repeats the request.
 	RerunArgs string
 	Progress  Progress `json:"-"`
+}
+
+// SkipVariable names, with commas between, checks for a command or a hook to leave out.
+const SkipVariable = "TREEMARK_SKIP"
+
+// SkippedByEnvironment returns the names in [SkipVariable].
+func SkippedByEnvironment() []string {
+	return strings.Fields(strings.ReplaceAll(os.Getenv(SkipVariable), ",", " "))
 }
 
 // A Shard is one of Count parts of a shardable check's units. Index starts at 0.
@@ -51,6 +70,31 @@ type Progress interface {
 	Advanced(check string)
 	Finished(*CheckOutcome)
 }
+
+// A LiveProgress is a [Progress] that is also told what cannot wait until a check has ended.
+type LiveProgress interface {
+	Progress
+	// Waiting says that another run is at work on a check, and that this one waits for it.
+	Waiting(check string)
+	// Found gives a failure as it happens. It is void if the check is then started again.
+	Found(check string, failure Failure)
+}
+
+// liveProgress lets the engine tell any progress, or none, everything.
+func liveProgress(progress Progress) LiveProgress {
+	if live, ok := progress.(LiveProgress); ok {
+		return live
+	}
+	if progress == nil {
+		progress = silent{}
+	}
+	return notLive{progress}
+}
+
+type notLive struct{ Progress }
+
+func (notLive) Waiting(string)        {}
+func (notLive) Found(string, Failure) {}
 
 type silent struct{}
 

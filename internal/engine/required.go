@@ -48,6 +48,33 @@ func leftOut(settings map[string]checks.Settings, names []string, req Request) (
 	return reasons, nil
 }
 
+// skip adds to reasons the checks that [Request.Skip] leaves out, and returns their names.
+func skip(
+	reasons map[string]string, settings map[string]checks.Settings, names []string, req Request,
+) (skipped, notes []string) {
+	var leaveOut func(name, reason string)
+	leaveOut = func(name, reason string) {
+		if reasons[name] != "" || !req.Tier.Includes(settings[name].Tier) {
+			return
+		}
+		reasons[name] = reason
+		skipped = append(skipped, name)
+		for _, other := range names {
+			if slices.Contains(settings[other].Needs, name) {
+				leaveOut(other, "it needs "+name+", which is skipped")
+			}
+		}
+	}
+	for _, name := range req.Skip {
+		if slices.Contains(names, name) {
+			leaveOut(name, "you asked to skip it")
+		} else {
+			notes = append(notes, fmt.Sprintf("there is no check %q to skip: the checks are %s", name, strings.Join(names, ", ")))
+		}
+	}
+	return skipped, notes
+}
+
 // requires reports whether a push or a pull request must pass a check.
 func requires(change classify.Result, check checks.Settings) bool {
 	switch {

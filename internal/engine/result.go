@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -18,6 +20,12 @@ type result struct {
 	// ran means that its units were run, which took so many seconds.
 	ran     bool
 	seconds float64
+	// stopped means that the run was ended early, by an interrupt or by another failure.
+	stopped bool
+	// soFar is what its command had printed by then.
+	soFar string
+	// usedByServices is what the check's setup and teardown depend on.
+	usedByServices marker.Manifest
 	// wrote means that it wrote in the snapshot.
 	wrote bool
 
@@ -25,7 +33,15 @@ type result struct {
 	passes   map[*checks.Unit]marker.Pass
 	failures []checks.Failure
 	failed   map[*checks.Unit]bool
-	advanced func()
+	started  map[*checks.Unit]bool
+	// failedTests has all the tests of each unit that failed.
+	failedTests map[*checks.Unit][]marker.Test
+
+	exec *jobExec
+	// isStopped reports whether the run has been ended early.
+	isStopped func() bool
+	advanced  func()
+	found     func(Failure)
 
 	// located is the failures in the user's terms.
 	located []Failure
@@ -35,13 +51,26 @@ type result struct {
 	notes   []string
 }
 
-func newResult(advanced func()) *result {
-	return &result{passes: map[*checks.Unit]marker.Pass{}, failed: map[*checks.Unit]bool{}, advanced: advanced}
+func newResult(ctx context.Context, x *jobExec) *result {
+	return &result{
+		passes: map[*checks.Unit]marker.Pass{}, failed: map[*checks.Unit]bool{}, started: map[*checks.Unit]bool{},
+		failedTests: map[*checks.Unit][]marker.Test{},
+		exec:        x, isStopped: func() bool { return ctx.Err() != nil }, advanced: func() {}, found: func(Failure) {},
+	}
 }
 
-func (r *result) Start(*checks.Unit) {}
+func (r *result) Start(u *checks.Unit) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.started[u] = true
+}
 
-func (r *result) Log(io.Reader) {}
+func (r *result) Log(output io.Reader) {
+	// The lock keeps the outputs of two units apart.
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_, _ = io.Copy(r.exec.log, output)
+}
 
 func (r *result) Pass(u *checks.Unit, pass marker.Pass) {
 	r.mu.Lock()
@@ -55,12 +84,66 @@ func (r *result) Pass(u *checks.Unit, pass marker.Pass) {
 func (r *result) Fail(failure checks.Failure) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.failures = append(r.failures, failure)
+	for _, u := range failure.Units {
+		delete(r.passes, u)
+	}
+	if r.isStopped() {
+		return // Stopping a command makes it fail.
+	}
 	for _, u := range failure.Units {
 		r.failed[u] = true
-		delete(r.passes, u)
 		r.advanced()
 	}
+	located := r.exec.locate(failure)
+	if len(failure.Units) == 1 && r.exec.job.Unit != "" {
+		u := failure.Units[0]
+		located.Unit = u.Name
+		located.Path = r.exec.fromUser(u.Name)
+		r.failedTests[u] = append(r.failedTests[u], failure.Tests...)
+	}
+	r.failures = append(r.failures, failure)
+	r.located = append(r.located, located)
+	r.found(located)
+}
+
+// markStopped notes that the run was ended early. The failures from before that stand.
+func (r *result) markStopped() {
+	if stopped, ok := errors.AsType[*checks.Stopped](r.err); ok && stopped.Output != "" {
+		r.soFar = r.exec.locate(checks.Failure{Dir: stopped.Dir, Output: stopped.Output}).Output
+	}
+	r.stopped = true
+	r.err = nil
+	if len(r.failures) == 0 {
+		r.err = context.Canceled
+	}
+}
+
+// testsOf returns a unit's tests as they last ended, now or in its stored pass.
+func (r *result) testsOf(u unit) []marker.Test {
+	if r.statusOf(u) == Pending {
+		return nil
+	}
+	if pass := r.passOf(u); pass != nil {
+		return pass.Tests
+	}
+	if r == nil {
+		return nil
+	}
+	return r.failedTests[u.Unit]
+}
+
+// unfinished names the units that were running when the job was stopped. If its
+// check does not say when each starts, any that have no verdict may have been.
+func (r *result) unfinished(j *job) (names []string) {
+	if !r.ran || j.byFile() || j.Unit == "" {
+		return nil
+	}
+	for _, u := range j.units {
+		if r.statusOf(u) == Pending && (len(r.started) == 0 || r.started[u.Unit]) {
+			names = append(names, u.Name)
+		}
+	}
+	return names
 }
 
 // passOf returns the pass that holds for a unit, new or stored, or nil. A nil result has no new ones.
@@ -83,7 +166,7 @@ func (r *result) statusOf(u unit) Status {
 		if _, passed := r.passes[u.Unit]; passed {
 			return Passed
 		}
-		if r.failed[u.Unit] && r.err == nil {
+		if r.failed[u.Unit] && (r.err == nil || r.stopped) {
 			return Failed
 		}
 	}
@@ -95,7 +178,7 @@ func (r *result) statusOf(u unit) Status {
 
 // succeeded reports whether the job has passed, now or before.
 func (r *result) succeeded(j *job) bool {
-	if r.blockedBy != "" || r.err != nil || len(r.failures) > 0 {
+	if r.blockedBy != "" || r.stopped || r.err != nil || len(r.failures) > 0 {
 		return false
 	}
 	return !slices.ContainsFunc(j.units, func(u unit) bool { return r.statusOf(u) == Pending })

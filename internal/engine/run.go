@@ -1,10 +1,11 @@
 package engine
 
 import (
-	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"github.com/treemark/treemark/internal/engine/runlog"
 	"github.com/treemark/treemark/internal/engine/store"
 	"github.com/treemark/treemark/internal/machine"
 )
@@ -39,31 +40,50 @@ func (t *Tree) Preview(ctx context.Context, req Request) (*Outcome, error) {
 	return summarise(p, nil, []string{docsNote}), nil
 }
 
-// Run answers a request. An error means that no verdict could be reached.
+// Run answers a request. An error means that no verdict could be reached. If
+// that is because ctx ended, an outcome may come with it, and says how far the run got.
 func (t *Tree) Run(ctx context.Context, req Request) (*Outcome, error) {
 	start := time.Now()
-	m := t.Machine()
-	selected, err := t.selectJobs(ctx, req, m)
+	outcome, err := t.run(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	var outcome *Outcome
-	if selected.isAnswered() && len(t.markers()) > 0 {
-		outcome = summarise(selected, nil, nil)
-	} else if outcome, err = t.planAndExecute(ctx, selected, req, m); err != nil {
-		return nil, err
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
 	outcome.Seconds = time.Since(start).Seconds()
-	return outcome, nil
+	if ctx.Err() != nil {
+		outcome.Passed = false
+	}
+	return outcome, ctx.Err()
 }
 
-func (t *Tree) planAndExecute(ctx context.Context, selected *plan, req Request, m *machine.Machine) (*Outcome, error) {
-	if err := refuseRecursion(t.Repo, selected); err != nil {
-		return nil, err
+func (t *Tree) run(ctx context.Context, req Request) (*Outcome, error) {
+	for {
+		m := t.Machine()
+		selected, err := t.selectJobs(ctx, req, m)
+		if err != nil {
+			return nil, err
+		}
+		if selected.isAnswered() && len(t.markers()) > 0 {
+			return summarise(selected, nil, nil), nil
+		}
+		if err := refuseRecursion(t.Repo, selected); err != nil {
+			return nil, err
+		}
+		held, busy := t.claim(selected)
+		if busy == nil {
+			defer held.releaseAll()
+			return t.planAndExecute(ctx, selected, req, m, held)
+		}
+		liveProgress(req.Progress).Waiting(busy.Name)
+		if err := t.awaitClaim(ctx, busy); err != nil {
+			return nil, err
+		}
+		t.DropCaches() // The other run may have left a marker.
 	}
+}
+
+func (t *Tree) planAndExecute(
+	ctx context.Context, selected *plan, req Request, m *machine.Machine, held *claims,
+) (*Outcome, error) {
 	w, err := t.newWorkspace(ctx, m, req.Force)
 	if err != nil {
 		return nil, err
@@ -76,6 +96,21 @@ func (t *Tree) planAndExecute(ctx context.Context, selected *plan, req Request, 
 		return nil, err
 	}
 	recorder := newRecorder(t, p, w.facts, stored)
-	results := execute(ctx, p, w, cmp.Or[Progress](req.Progress, silent{}), recorder.recordJob)
-	return summarise(p, results, recorder.finish(ctx, results)), nil
+	e := &execution{
+		workspace: w, plan: p, progress: liveProgress(req.Progress), failFast: req.FailFast,
+		log: runlog.Start(t.Repo.GitDir, p.names),
+		ended: func(ctx context.Context, j *job, r *result) {
+			if !j.hasOwnFlags() {
+				recorder.recordJob(ctx, j, r)
+				noteFlakes(ctx, w.facts, stored, j, r)
+			}
+			held.release(j.Name)
+		},
+	}
+	results := e.run(ctx)
+	if slices.ContainsFunc(p.jobs, (*job).hasOwnFlags) {
+		return summarise(p, results, nil), nil
+	}
+	notes := recorder.finish(ctx, results)
+	return summarise(p, results, append(notes, t.inheritedFailures(ctx, p, results, m)...)), nil
 }

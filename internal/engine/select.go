@@ -28,6 +28,8 @@ type job struct {
 	answered bool
 	// partial means that the request has only some of its units.
 	partial bool
+	// focus is what narrows it, if anything does.
+	focus *checks.Focus
 
 	// The rest is set only if the check was planned.
 
@@ -47,9 +49,14 @@ type plan struct {
 	names []string
 	jobs  []*job
 	notes []string
+	// skipped lists the checks that the request would need, but for [Request.Skip].
+	skipped []string
 	// preview means that nothing will run, and every unit is to be listed.
 	preview bool
 }
+
+// hasOwnFlags reports whether the job runs in a way that says nothing about the check as it is configured.
+func (j *job) hasOwnFlags() bool { return j.focus != nil && len(j.focus.Flags) > 0 }
 
 // asked returns the jobs that must pass.
 func (p *plan) asked() []*job {
@@ -129,6 +136,7 @@ func (t *Tree) selectJobs(ctx context.Context, req Request, m *machine.Machine) 
 	if err != nil {
 		return nil, err
 	}
+	p.skipped, p.notes = skip(reasons, settings, namesOf(all), req)
 	if req.Change != nil {
 		p.tier = checks.Verify
 	}
@@ -144,18 +152,24 @@ func (t *Tree) selectJobs(ctx context.Context, req Request, m *machine.Machine) 
 		if j.settings.Tier == checks.CI {
 			p.tier = checks.CI
 		}
-		j.partial = req.Shard != nil && check.Shardable
-		j.mustRun = mustRun(req, j.settings)
+		if slices.Contains(req.Only, check.Name) {
+			j.focus = req.Focus
+		}
+		narrowed := j.hasOwnFlags() || j.focus != nil && len(j.focus.Packages) > 0
+		j.partial = narrowed || req.Shard != nil && check.Shardable
+		j.mustRun = mustRun(req, j)
 		j.marker = holdingMarker(ctx, t.markers(), check.Name, req, m)
-		wantsProfile := req.WantProfile && j.settings.Coverage != nil
-		j.answered = j.marker != nil && j.mustRun == "" && !wantsProfile
+		wantsPasses := narrowed || req.WantTestsOf == check.Name || req.WantProfile && j.settings.Coverage != nil
+		j.answered = j.marker != nil && j.mustRun == "" && !wantsPasses
 	}
 	p.rerun = "treemark " + string(p.tier) + cmp.Or(req.RerunArgs, t.RerunArgs)
 	return p, nil
 }
 
 // extraChecks returns those of a caller's checks that apply, and adds their settings.
-func (t *Tree) extraChecks(ctx context.Context, extra []checks.Check, settings map[string]checks.Settings) ([]checks.Check, error) {
+func (t *Tree) extraChecks(
+	ctx context.Context, extra []checks.Check, settings map[string]checks.Settings,
+) ([]checks.Check, error) {
 	if len(extra) == 0 {
 		return nil, nil
 	}
@@ -180,7 +194,9 @@ func namesOf(all []checks.Check) []string {
 	return names
 }
 
-func holdingMarker(ctx context.Context, markers []marker.Marker, name string, req Request, m *machine.Machine) *marker.Marker {
+func holdingMarker(
+	ctx context.Context, markers []marker.Marker, name string, req Request, m *machine.Machine,
+) *marker.Marker {
 	for _, candidate := range markers {
 		check, passed := candidate.Passed(name)
 		counts := candidate.Remote == nil || req.AcceptRemote
@@ -192,13 +208,17 @@ func holdingMarker(ctx context.Context, markers []marker.Marker, name string, re
 }
 
 // mustRun says why a check runs whatever is stored, or returns "".
-func mustRun(req Request, settings checks.Settings) string {
+func mustRun(req Request, j *job) string {
 	switch {
 	case req.Force:
 		return "--force"
-	case !settings.Cacheable():
+	case j.hasOwnFlags():
+		return "it was given flags"
+	case j.focus != nil && j.focus.Verbose != nil:
+		return "its output is wanted"
+	case !j.settings.Cacheable():
 		return "it has cache = false"
-	case req.WantOutputs && len(settings.Outputs) > 0:
+	case req.WantOutputs && len(j.settings.Outputs) > 0:
 		return "its outputs are wanted"
 	}
 	return ""

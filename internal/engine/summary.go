@@ -13,7 +13,7 @@ import (
 func summarise(p *plan, results map[*job]*result, recordingNotes []string) *Outcome {
 	o := &Outcome{
 		Version: 1, Tree: p.tree, Subject: p.subject, Tier: p.tier, Rerun: p.rerun,
-		Passed: true, Checks: []*CheckOutcome{},
+		Skipped: p.skipped, Passed: true, Checks: []*CheckOutcome{},
 	}
 	notes := slices.Clone(p.notes)
 	for _, j := range p.jobs {
@@ -22,7 +22,7 @@ func summarise(p *plan, results map[*job]*result, recordingNotes []string) *Outc
 		if j.leftOut == "" && check.Status != Passed && check.Status != Cached {
 			o.Passed = false
 		}
-		if j.answered && j.marker.Time.After(o.Marked) {
+		if j.marker != nil && j.mustRun == "" && j.marker.Time.After(o.Marked) {
 			o.Marked = j.marker.Time
 		}
 		if j.answered && j.marker.Remote != nil {
@@ -33,7 +33,8 @@ func summarise(p *plan, results map[*job]*result, recordingNotes []string) *Outc
 			notes = append(notes, r.notes...)
 		}
 	}
-	if results != nil || p.preview {
+	neededWork := func(j *job) bool { return j.marker == nil || results[j].ran }
+	if p.preview || results != nil && slices.ContainsFunc(p.asked(), neededWork) {
 		o.Marked = time.Time{}
 	}
 	for _, note := range append(notes, recordingNotes...) {
@@ -53,7 +54,7 @@ func summariseJob(p *plan, j *job, r *result) *CheckOutcome {
 	}
 	for _, u := range j.units {
 		if status := r.statusOf(u); !j.byFile() || status != Cached || p.preview {
-			o.Units = append(o.Units, UnitOutcome{Name: u.Name, Status: status, Reason: u.reason})
+			o.Units = append(o.Units, UnitOutcome{Name: u.Name, Status: status, Reason: u.reason, Tests: r.testsOf(u)})
 		}
 	}
 	o.Status, o.Reason = plannedStatus(j)
@@ -66,6 +67,17 @@ func summariseJob(p *plan, j *job, r *result) *CheckOutcome {
 	case r.blockedBy != "":
 		o.Status = Skipped
 		o.Reason = "it needs " + r.blockedBy + ", which did not pass"
+	case r.stopped:
+		o.Status = Stopped
+		o.Reason = ""
+		o.Unfinished = r.unfinished(j)
+		o.SoFar = r.soFar
+		if len(r.failures) > 0 {
+			o.Status = Failed
+		}
+		if !r.ran {
+			o.Reason = "it had not started"
+		}
 	case r.err != nil:
 		o.Status = Broken
 		o.Reason = r.err.Error()

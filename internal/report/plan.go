@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/treemark/treemark/internal/engine"
@@ -20,15 +21,35 @@ func (p *Printer) Plan(o *engine.Outcome) {
 			continue
 		}
 		fmt.Fprintln(p.out, p.paint(bold, check.Name))
-		for _, unit := range check.Units {
-			if !check.PerFile || unit.Status != engine.Cached {
-				fmt.Fprintf(p.out, "  %s  %s: %s\n", plaintext.QuoteIfUnsafe(unit.Name), unit.Status, unit.Reason)
-			}
-		}
+		p.plannedUnits(check)
 		if check.PerFile && check.Reused > 0 {
 			fmt.Fprintf(p.out, "  %s  cached: passed with this content\n", plaintext.Count(check.Reused, "file"))
 		}
 	}
 	p.notes(o)
-	fmt.Fprintf(p.out, "%s would run %d of %s on %s\n", o.Tier, o.Count(engine.Pending), plaintext.Count(len(o.Checks), "check"), o.Subject)
+	total := plaintext.Count(len(o.Checks), "check")
+	fmt.Fprintf(p.out, "%s would run %d of %s on %s\n", o.Tier, o.Count(engine.Pending), total, o.Subject)
+}
+
+// maxRepeats is how many units may each have a line that says the same.
+const maxRepeats = 8
+
+// plannedUnits gives each unit a line, but one line to many that share a reason.
+func (p *Printer) plannedUnits(check *engine.CheckOutcome) {
+	why := func(unit engine.UnitOutcome) string { return string(unit.Status) + ": " + unit.Reason }
+	sharing := map[string][]string{}
+	for _, unit := range check.Units {
+		sharing[why(unit)] = append(sharing[why(unit)], unit.Name)
+	}
+	for _, unit := range check.Units {
+		names := sharing[why(unit)]
+		switch {
+		case check.PerFile && unit.Status == engine.Cached:
+		case len(names) <= maxRepeats:
+			fmt.Fprintf(p.out, "  %s  %s\n", plaintext.QuoteIfUnsafe(unit.Name), why(unit))
+		case unit.Name == names[0]:
+			count := plaintext.Count(len(names), cmp.Or(check.Unit, "unit"))
+			fmt.Fprintf(p.out, "  %s  %s (%s)\n", count, why(unit), plaintext.List(names))
+		}
+	}
 }

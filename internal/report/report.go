@@ -22,6 +22,13 @@ import (
 // A Printer prints one run. It is the run's [engine.Progress], and then takes
 // the outcome.
 type Printer struct {
+	// Commands spells the commands that it advises.
+	Commands Commands
+	// MaxLines, if set, bounds the lines of failures that it prints. Set it only where `treemark log` has the rest.
+	MaxLines int
+	// TestFlags is the flags for go test that a rerun needs too.
+	TestFlags []string
+
 	out    io.Writer
 	colour bool
 
@@ -29,16 +36,21 @@ type Printer struct {
 	status  statusLine
 	width   int // of the longest name
 	printed map[string]bool
+	// failures is what has been printed of them.
+	failures failureLog
 }
 
 // New returns a printer. Call [Printer.Close] when the run has ended.
 func New(stdout, stderr io.Writer) *Printer {
-	p := &Printer{out: stdout, colour: terminal(stdout) != nil && os.Getenv("NO_COLOR") == "", printed: map[string]bool{}}
-	p.status.start(terminal(stderr), &p.mu)
+	p := &Printer{out: stdout, printed: map[string]bool{}}
+	p.colour = Terminal(stdout) != nil && os.Getenv("NO_COLOR") == ""
+	p.failures.count = map[string]int{}
+	p.status.start(Terminal(stderr), &p.mu)
 	return p
 }
 
-func terminal(w io.Writer) *os.File {
+// Terminal returns the terminal that w is, or nil.
+func Terminal(w io.Writer) *os.File {
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		return file
 	}
@@ -50,6 +62,9 @@ func (p *Printer) Close() { p.status.stop(&p.mu) }
 
 // Planned implements [engine.Progress].
 func (p *Printer) Planned(checks []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.status.waiting = false
 	for _, name := range checks {
 		p.width = max(p.width, utf8.RuneCountInString(name))
 	}
@@ -60,6 +75,32 @@ func (p *Printer) Started(check string, units int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.status.add(check, units)
+	if p.failures.count[check] > 0 {
+		p.failures.count[check] = 0
+		p.status.erase()
+		p.endFailures()
+		fmt.Fprintf(p.out, "%s runs again alone, since another check wrote in the snapshot: ignore its failures above\n", check)
+	}
+}
+
+// Waiting implements [engine.LiveProgress].
+func (p *Printer) Waiting(check string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.status.waiting {
+		return
+	}
+	p.status.waiting = true
+	p.status.erase()
+	fmt.Fprintf(p.out, "%s  for another run, which is at work on %s\n", p.paint(yellow, "waiting"), check)
+}
+
+// Write prints a check's own output as it comes, in place of the status line.
+func (p *Printer) Write(data []byte) (int, error) {
+	p.Close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.out.Write(data)
 }
 
 // Advanced implements [engine.Progress].
@@ -69,18 +110,40 @@ func (p *Printer) Advanced(check string) {
 	p.status.advance(check)
 }
 
-// Finished prints a check's line.
+// Finished prints a check's line, after those of its failures that have not been printed yet.
 func (p *Printer) Finished(check *engine.CheckOutcome) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.status.remove(check.Name)
 	p.status.erase()
 	p.printed[check.Name] = true
-	detail := check.Reason
-	if check.Seconds > 0 && check.Status != engine.Broken {
-		detail = strings.Join(slices.DeleteFunc([]string{Duration(check.Seconds), share(check), detail}, func(s string) bool { return s == "" }), ", ")
+	if check.Unnamed {
+		return
 	}
-	fmt.Fprintf(p.out, "%s  %-*s  %s\n", p.label(check.Status), p.width, check.Name, p.paint(dim, detail))
+	for _, failure := range check.Failures[min(p.failures.count[check.Name], len(check.Failures)):] {
+		p.printFailure(check.Name, failure)
+	}
+	if check.SoFar != "" {
+		p.printFailure(check.Name, engine.Failure{Output: check.SoFar})
+	}
+	p.endFailures()
+	fmt.Fprintf(p.out, "%s  %-*s  %s\n", p.label(check.Status), p.width, check.Name, p.paint(dim, p.Commands.Within(detail(check))))
+}
+
+// detail is what a check's line says after its name.
+func detail(check *engine.CheckOutcome) string {
+	if check.Status == engine.Broken {
+		return check.Reason
+	}
+	var parts []string
+	if check.Seconds > 0 {
+		parts = append(parts, Duration(check.Seconds), share(check))
+	}
+	parts = append(parts, check.Reason, testCounts(check))
+	if len(check.Unfinished) > 0 {
+		parts = append(parts, "still running: "+plaintext.List(check.Unfinished))
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 
 // share says how much of a check ran.
@@ -102,30 +165,19 @@ func (p *Printer) Outcome(o *engine.Outcome) {
 	fmt.Fprint(p.out, p.Verdict(o))
 }
 
-// Details prints the lines that have not been printed yet, each failure, and the notes.
+// Details prints the checks that have not been printed yet, the tests that need a look, and the notes.
 func (p *Printer) Details(o *engine.Outcome) {
 	p.Close()
 	p.Checks(o.Checks)
+	p.flakyTests(o)
 	p.notes(o)
-}
-
-// Verdict returns the closing lines: whether it passed, and last what to do next.
-func (p *Printer) Verdict(o *engine.Outcome) string {
-	took := Duration(o.Seconds)
-	switch skipped := o.Count(engine.Skipped); {
-	case len(o.Checks) == 0:
-		return fmt.Sprintf("Nothing to verify in %s: it has no Go module, and no check for %s.\n", o.Subject, o.Tier)
-	case o.Passed && skipped > 0:
-		return fmt.Sprintf("%s for %s in %s, with %s skipped\n",
-			p.paint(green, "passed"), o.Subject, took, plaintext.Count(skipped, "check"))
-	case o.Passed:
-		return fmt.Sprintf("%s for %s%s in %s\n", p.paint(green, string(o.Tier)+" passed"), o.Subject, Where(o.Remote), took)
+	p.failedTests(o)
+	if p.failures.isCut {
+		fmt.Fprintf(p.out, "Some output is left out. To see it all: %s\n", p.command("treemark log"))
 	}
-	names := strings.Join(o.NotPassed(), ", ")
-	return fmt.Sprintf("\n%s for %s: %s\n%s", p.paint(red, string(o.Tier)+" failed"), o.Subject, names, p.next(o))
 }
 
-// Checks prints each check's line, then its failures.
+// Checks prints each check that has not been printed yet.
 func (p *Printer) Checks(checks []*engine.CheckOutcome) {
 	for _, check := range checks {
 		p.Planned([]string{check.Name})
@@ -135,41 +187,12 @@ func (p *Printer) Checks(checks []*engine.CheckOutcome) {
 			p.Finished(check)
 		}
 	}
-	for _, check := range checks {
-		if len(check.Failures) > 0 {
-			fmt.Fprintf(p.out, "\n%s\n", p.paint(red, check.Name+":"))
-		}
-		for _, failure := range check.Failures {
-			for line := range strings.Lines(failure.Output) {
-				fmt.Fprint(p.out, "  ", line)
-			}
-		}
-	}
-}
-
-// next returns the command that fixes each failure, or if there is none the one to run again.
-func (p *Printer) next(o *engine.Outcome) string {
-	var lines []string
-	for _, check := range o.Checks {
-		for _, failure := range check.Failures {
-			line := fmt.Sprintf("To fix %s: %s\n", check.Name, p.paint(bold, failure.Remedy))
-			if failure.Remedy != "" && !slices.Contains(lines, line) {
-				lines = append(lines, line)
-			}
-		}
-	}
-	if len(lines) == 0 {
-		return fmt.Sprintf("Correct that, then run: %s\n", p.paint(bold, o.Rerun))
-	}
-	if strings.HasSuffix(o.Rerun, "--staged") {
-		lines = slices.Insert(lines, 0, "What is staged is what counts, so `git add` the fix.\n")
-	}
-	return strings.Join(lines, "")
 }
 
 func (p *Printer) notes(o *engine.Outcome) {
 	for _, note := range o.Notes {
-		fmt.Fprintf(p.out, "%s %s\n", p.paint(yellow, "note:"), strings.ReplaceAll(note, "\n", "\n      "))
+		note = strings.ReplaceAll(p.Commands.Within(note), "\n", "\n      ")
+		fmt.Fprintf(p.out, "%s %s\n", p.paint(yellow, "note:"), note)
 	}
 }
 
@@ -217,5 +240,6 @@ func Where(remote *marker.Remote) string {
 	if remote == nil {
 		return ""
 	}
-	return plaintext.QuoteIfUnsafe(fmt.Sprintf(" on %s (%s)", remote.Host, strings.TrimSuffix(remote.Platform+", "+remote.Go, ", ")))
+	system := strings.TrimSuffix(remote.Platform+", "+remote.Go, ", ")
+	return plaintext.QuoteIfUnsafe(fmt.Sprintf(" on %s (%s)", remote.Host, system))
 }

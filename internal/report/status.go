@@ -16,8 +16,10 @@ import (
 type statusLine struct {
 	terminal *os.File
 	running  []runningCheck
-	visible  bool
-	stopped  bool
+	// waiting means that another run has the work.
+	waiting bool
+	visible bool
+	stopped bool
 }
 
 type runningCheck struct {
@@ -27,9 +29,10 @@ type runningCheck struct {
 
 // start draws the line until stop. Quick work ends before it first appears.
 func (s *statusLine) start(terminal *os.File, mu *sync.Mutex) {
-	if s.terminal = terminal; terminal == nil {
+	if terminal == nil {
 		return
 	}
+	s.terminal = terminal
 	began := time.Now()
 	go func() {
 		time.Sleep(300 * time.Millisecond)
@@ -79,7 +82,9 @@ func (s *statusLine) draw(frame int, elapsed time.Duration) {
 		names = append(names, check.name)
 	}
 	doing := "preparing"
-	if len(names) > 0 {
+	if s.waiting {
+		doing = "waiting"
+	} else if len(names) > 0 {
 		doing = "running " + strings.Join(names, ", ")
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")

@@ -45,7 +45,7 @@ func tier(tier checks.Tier, staged, force, plan, json *bool, commit, only *strin
 		Which:   action.Which{Staged: value(staged), Commit: value(commit)},
 		Request: engine.Request{Tier: tier, Force: value(force), Only: list(only)},
 		Plan:    value(plan),
-		JSON:    value(json),
+		Reports: action.Reports{JSON: value(json)},
 	}
 }
 

@@ -10,12 +10,25 @@ import (
 	"io"
 
 	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/report"
 )
 
 // A Console is where an action works and prints.
 type Console struct {
 	Engine         *engine.Engine
 	Stdout, Stderr io.Writer
+	// Mage means that the user came through Mage, and is to be advised in its terms.
+	Mage bool
+}
+
+// Commands spells commands as this user can run them.
+func (c Console) Commands() report.Commands { return report.Commands{Engine: c.Engine, Mage: c.Mage} }
+
+// printer returns one that prints its lines to out. Close it when done.
+func (c Console) printer(out io.Writer) *report.Printer {
+	printer := report.New(out, c.Stderr)
+	printer.Commands = c.Commands()
+	return printer
 }
 
 // Which chooses the tree to judge. The default is the working tree.

@@ -13,11 +13,18 @@ import (
 )
 
 // A Status is `status`.
-type Status struct{ JSON bool }
+type Status struct {
+	// Flaky lists the tests that have both passed and failed on the same inputs.
+	Flaky bool
+	JSON  bool
+}
 
 // Run says which tiers the working tree, the index and HEAD have passed.
 func (s Status) Run(ctx context.Context, console Console) error {
 	e := console.Engine.ReadOnly()
+	if s.Flaky {
+		return s.listFlakes(console)
+	}
 	rows, err := statusRows(ctx, e)
 	if err != nil {
 		return err
@@ -31,6 +38,22 @@ func (s Status) Run(ctx context.Context, console Console) error {
 	}
 	if e.InCI {
 		PrintNotes(table, []string{"CI is set, so no marker is read"})
+	}
+	return table.Flush()
+}
+
+func (s Status) listFlakes(console Console) error {
+	flakes := console.Engine.Flakes()
+	if s.JSON {
+		return PrintJSON(console.Stdout, flakes)
+	}
+	if len(flakes) == 0 {
+		fmt.Fprintln(console.Stdout, "No test has both passed and failed on the same inputs.")
+	}
+	table := tabwriter.NewWriter(console.Stdout, 0, 0, 3, ' ', 0)
+	for _, flake := range flakes {
+		fmt.Fprintf(table, "%s\t%s\t%s, last %s\n", report.PackagePath(console.Engine.FromUser(flake.Unit)),
+			plaintext.QuoteIfUnsafe(flake.Test), plaintext.Count(flake.Times, "time"), plaintext.Ago(flake.Last))
 	}
 	return table.Flush()
 }
@@ -59,7 +82,8 @@ func statusRows(ctx context.Context, e *engine.Engine) (rows []treeStatus, err e
 			return nil, err
 		}
 		row := treeStatus{Name: name, Tree: tree.ID}
-		if row.Verify, row.cells[0], err = tierStatus(ctx, tree, checks.Verify); err == nil {
+		row.Verify, row.cells[0], err = tierStatus(ctx, tree, checks.Verify)
+		if err == nil {
 			row.CI, row.cells[1], err = tierStatus(ctx, tree, checks.CI)
 		}
 		tree.Close()

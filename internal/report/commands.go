@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/treemark/treemark/internal/engine"
+	"github.com/treemark/treemark/internal/setup/pin"
 	"github.com/treemark/treemark/internal/setup/shims"
 	"github.com/treemark/treemark/internal/shell"
 	"github.com/treemark/treemark/internal/sys"
@@ -32,7 +33,7 @@ func (c Commands) Spell(command string) string {
 	if !c.Mage || len(words) == 0 || !slices.Contains(targets, words[0]) {
 		return c.program() + " " + rest
 	}
-	spelt := mage() + " " + words[0]
+	spelt := c.mage() + " " + words[0]
 	for _, word := range words[1:] {
 		if strings.HasPrefix(word, "--") {
 			spelt += " " + word[1:]
@@ -57,7 +58,7 @@ func (c Commands) Within(message string) string {
 func (c Commands) Test(packages []string, pattern string, flags []string) string {
 	var words []string
 	if c.Mage {
-		words = []string{mage(), "test"}
+		words = []string{c.mage(), "test"}
 		for _, flag := range [][2]string{
 			{"-packages=", strings.Join(packages, ",")}, {"-run=", pattern}, {"-flags=", strings.Join(flags, " ")},
 		} {
@@ -93,9 +94,14 @@ func (c Commands) program() string {
 	return shell.Quote(filepath.ToSlash(installed))
 }
 
-func mage() string {
-	if _, err := exec.LookPath("mage"); err != nil {
-		return "go tool mage"
+// mage is how Mage is started at the root.
+func (c Commands) mage() string {
+	var pinned pin.Pin
+	if c.Engine != nil {
+		pinned, _ = pin.Find(c.Engine.Repo.Root) // Mage has just been built from it.
 	}
-	return "mage"
+	if _, err := exec.LookPath("mage"); err == nil && pinned.Dir != pin.OwnDir {
+		return "mage"
+	}
+	return pinned.Go() + " tool mage"
 }

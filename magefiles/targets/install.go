@@ -16,7 +16,7 @@ import (
 
 // Install builds the pinned treemark, and installs git hooks that call it.
 func Install(ctx context.Context, hooksPath *string) error {
-	return run(ctx, func(ctx context.Context, console action.Console) error {
+	return runAction(ctx, func(ctx context.Context, console action.Console) error {
 		root := console.Engine.Repo.Root
 		pinned, err := pin.Find(root)
 		if err != nil {

@@ -24,18 +24,19 @@ type failure struct {
 func (f failure) ExitStatus() int { return f.status }
 func (f failure) Unwrap() error   { return f.error }
 
-// run runs an action where Mage was started.
-func run(ctx context.Context, act func(context.Context, action.Console) error) error {
+// runAction runs an action where Mage was started.
+func runAction(ctx context.Context, act func(context.Context, action.Console) error) error {
 	ctx, stop := sys.WithInterrupts(ctx)
 	defer stop()
 	go stopWithMage(ctx, stop)
 	e, err := engine.Open(ctx, ".")
+	console := action.Console{Engine: e, Stdout: os.Stdout, Stderr: os.Stderr, Mage: true}
 	if err == nil {
 		// Under `go -C .treemark`, the user stands at the root.
 		if e.Dir == filepath.Join(e.Repo.Root, pin.OwnDir) {
 			e.Dir = e.Repo.Root
 		}
-		err = act(ctx, action.Console{Engine: e, Stdout: os.Stdout, Stderr: os.Stderr})
+		err = act(ctx, console)
 	}
 	if ctx.Err() != nil {
 		return failure{errors.New("interrupted"), exit.Interrupted}
@@ -46,7 +47,11 @@ func run(ctx context.Context, act func(context.Context, action.Console) error) e
 	if failed, ok := errors.AsType[*action.Failure](err); ok {
 		return failure{err, failed.Code}
 	}
-	return failure{err, exit.Explain(err, io.Discard)}
+	status := exit.Explain(err, io.Discard)
+	if advice := console.Commands().Within(err.Error()); advice != err.Error() {
+		err = errors.New(advice)
+	}
+	return failure{err, status}
 }
 
 // stopWithMage watches for Mage's death, since it dies of SIGTERM without passing that on.

@@ -20,30 +20,50 @@ import (
 )
 
 // Verify runs the static checks.
-func Verify(ctx context.Context, staged, force, plan, json *bool, commit, only *string) error {
-	return run(ctx, tier(checks.Verify, staged, force, plan, json, commit, only).Run)
+func Verify(ctx context.Context, staged, force, plan, json *bool, commit, only, skip *string) error {
+	return runAction(ctx, tier(checks.Verify, staged, force, plan, json, commit, only, skip).Run)
 }
 
 // CI runs every check, tests included.
-func CI(ctx context.Context, staged, force, plan, json *bool, commit, only *string) error {
-	return run(ctx, tier(checks.CI, staged, force, plan, json, commit, only).Run)
+func CI(ctx context.Context, staged, force, plan, json *bool, commit, only, skip, junit *string) error {
+	check := tier(checks.CI, staged, force, plan, json, commit, only, skip)
+	check.JUnit = value(junit)
+	return runAction(ctx, check.Run)
+}
+
+// Test runs the tests of the packages that are listed with commas between, or of all.
+func Test(ctx context.Context, packages, run, flags, junit *string, verbose, failfast, slowest *bool) error {
+	test := action.Test{Packages: list(packages), Pattern: value(run), Flags: strings.Fields(value(flags))}
+	test.Verbose = value(verbose)
+	test.Request.FailFast = value(failfast)
+	test.Reports = action.Reports{JUnit: value(junit), Slowest: value(slowest)}
+	return runAction(ctx, test.Run)
+}
+
+// Log prints the whole output of the last run, or of one check's.
+func Log(ctx context.Context, check *string) error {
+	return runAction(ctx, action.Log{Checks: list(check)}.Run)
 }
 
 // Fix applies the formatters and each check's fix to the working tree.
-func Fix(ctx context.Context, undo *bool) error { return run(ctx, action.Fix{Undo: value(undo)}.Run) }
+func Fix(ctx context.Context, undo *bool) error {
+	return runAction(ctx, action.Fix{Undo: value(undo)}.Run)
+}
 
 // Classify says whether the change since the default branch is code or docs.
 func Classify(ctx context.Context, base, head *string, explain, json *bool) error {
-	return run(ctx, action.Classify{Base: value(base), Head: value(head), Explain: value(explain), JSON: value(json)}.Run)
+	return runAction(ctx, action.Classify{Base: value(base), Head: value(head), Explain: value(explain), JSON: value(json)}.Run)
 }
 
 // Status says which tiers the working tree, the index and HEAD have passed.
-func Status(ctx context.Context) error { return run(ctx, action.Status{}.Run) }
+func Status(ctx context.Context, flaky *bool) error {
+	return runAction(ctx, action.Status{Flaky: value(flaky)}.Run)
+}
 
-func tier(tier checks.Tier, staged, force, plan, json *bool, commit, only *string) action.Check {
+func tier(tier checks.Tier, staged, force, plan, json *bool, commit, only, skip *string) action.Check {
 	return action.Check{
 		Which:   action.Which{Staged: value(staged), Commit: value(commit)},
-		Request: engine.Request{Tier: tier, Force: value(force), Only: list(only)},
+		Request: engine.Request{Tier: tier, Force: value(force), Only: list(only), Skip: list(skip)},
 		Plan:    value(plan),
 		Reports: action.Reports{JSON: value(json)},
 	}

@@ -3,6 +3,7 @@ package golang
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -102,11 +103,16 @@ func (s *Suite) gofmt(
 		}
 		unformatted, formatted := splitListed(units, files, listed.String())
 		if len(unformatted) > 0 {
-			var output strings.Builder
+			var diffs strings.Builder
+			args := slices.Concat(program, []string{"-l=false", "-d"})
 			for _, unit := range unformatted {
-				output.WriteString(plaintext.QuoteIfUnsafe(unit.Name) + ":1: not formatted as gofmt would\n")
+				args = append(args, operand(unit))
 			}
-			report.Fail(checks.Failure{Units: unformatted, Output: output.String(), Remedy: checks.FixCommand})
+			if _, err := x.Run(ctx, checks.Command{Dir: ".", Env: env, Args: args, Stdout: &diffs}); err != nil {
+				return err
+			}
+			output := describeUnformatted(unformatted, diffs.String())
+			report.Fail(checks.Failure{Units: unformatted, Output: output, Remedy: checks.FixCommand})
 		}
 		if exit.Code != 0 {
 			report.Fail(checks.Failure{Units: formatted, Output: exit.Output})
@@ -115,6 +121,39 @@ func (s *Suite) gofmt(
 		}
 		return nil
 	})
+}
+
+// describeUnformatted names each file with the first line that gofmt would change, and then shows the changes.
+func describeUnformatted(units []*checks.Unit, diffs string) string {
+	var places, changes strings.Builder
+	for _, unit := range units {
+		file := shell.Operand(unit.Name)
+		_, diffs, _ = strings.Cut(diffs, "\n+++ "+file+"\n") // Gofmt keeps the order of the files.
+		hunks, _, _ := strings.Cut(diffs, "\ndiff ")
+		name := plaintext.QuoteIfUnsafe(unit.Name)
+		fmt.Fprintf(&places, "%s:%d: not formatted as gofmt would", name, firstChangedLine(hunks))
+		if strings.Contains(hunks, "\r\n") {
+			places.WriteString(": its lines end in CRLF\n") // A diff would not show that.
+			continue
+		}
+		places.WriteString("\n")
+		fmt.Fprintf(&changes, "--- %s\n%s\n", name, strings.TrimSuffix(hunks, "\n"))
+	}
+	return places.String() + changes.String()
+}
+
+// firstChangedLine returns the number, in the old file, of the first line that a unified diff changes.
+func firstChangedLine(hunks string) int {
+	header, body, _ := strings.Cut(hunks, "\n")
+	number := 1
+	_, _ = fmt.Sscanf(header, "@@ -%d", &number)
+	for line := range strings.Lines(body) {
+		if line[0] != ' ' {
+			break
+		}
+		number++
+	}
+	return max(number, 1)
 }
 
 // splitListed divides units by whether gofmt listed their files. A name may hold a newline.

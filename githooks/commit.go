@@ -12,6 +12,11 @@ import (
 // preCommit judges the index that git handed over, which under `commit -a` or
 // `commit PATH` is not the repository's usual one.
 func (h *hook) preCommit(ctx context.Context) error {
+	// By pre-merge-commit, git has made the commit's tree already.
+	return h.judgeStaged(ctx, h.Name == "pre-commit")
+}
+
+func (h *hook) judgeStaged(ctx context.Context, mayFix bool) error {
 	tree, err := h.Engine.StagedTree(ctx)
 	if err != nil {
 		return err
@@ -38,6 +43,15 @@ func (h *hook) preCommit(ctx context.Context) error {
 		}
 		if err != nil {
 			return err
+		}
+	}
+	if mayFix && cfg.Hooks.Fix {
+		fixed, err := h.fixStaged(ctx, tree)
+		if err != nil {
+			return err
+		}
+		if fixed {
+			return h.judgeStaged(ctx, false) // It is another tree now, which must meet every rule too.
 		}
 	}
 	if strings.HasSuffix(h.Engine.Repo.IndexFile, ".lock") {

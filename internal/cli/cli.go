@@ -90,7 +90,7 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		a.tierCommand(checks.Verify), a.tierCommand(checks.CI), a.testCommand(), a.logCommand(),
+		a.tierCommand(checks.Verify), a.tierCommand(checks.CI), a.testCommand(), a.watchCommand(), a.logCommand(),
 		a.fixCommand(), a.statusCommand(), a.classifyCommand(),
 		a.installCommand(), a.uninstallCommand(), a.hookCommand(), a.cleanCommand(), a.githubCommand(), a.serveCommand(),
 		a.initCommand(), a.doctorCommand(), a.rulesCommand(), a.schemaCommand(),

@@ -11,13 +11,19 @@ import (
 func (a *app) fixCommand() *cobra.Command {
 	var fix action.Fix
 	cmd := &cobra.Command{
-		Use:     "fix",
-		Short:   "Apply the formatters and each check's fix to the working tree",
-		Long:    "Stages nothing. A file that you edit meanwhile is left as you saved it, and a fix that fails changes nothing.",
-		Example: "  treemark fix && git add -p\n  treemark fix --undo",
-		Args:    cobra.NoArgs,
+		Use:   "fix [PATHS]",
+		Short: "Apply the formatters and each check's fix",
+		Long: "Without --staged it stages nothing. A file that you edit meanwhile is left as you saved it,\n" +
+			"and a fix that fails changes nothing.",
+		Example: "  treemark fix\n  treemark fix --staged\n  treemark fix --only fmt parser/\n  treemark fix --undo",
 	}
-	cmd.Flags().BoolVar(&fix.Undo, "undo", false, "restore what the last fix replaced")
-	cmd.RunE = a.withConsole(func(ctx context.Context, console action.Console) error { return fix.Run(ctx, console) })
+	flags := cmd.Flags()
+	flags.BoolVar(&fix.Staged, "staged", false, "fix what is staged, and make the same change in your files")
+	flags.StringSliceVar(&fix.Only, "only", nil, "apply only the fix of the check `NAME`")
+	flags.BoolVar(&fix.Undo, "undo", false, "restore what the last fix replaced")
+	cmd.RunE = a.withConsoleAndArgs(func(ctx context.Context, console action.Console, args []string) error {
+		fix.Paths = args
+		return fix.Run(ctx, console)
+	})
 	return cmd
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/engine/edits"
@@ -18,19 +19,42 @@ type FixOutcome struct {
 	Failed []*CheckOutcome
 }
 
-// Fix applies the checks' fixes to the working tree, which t must be. If files
-// is not nil, it runs only the fixes that work by file, on those files, and
-// passes over one whose program is missing.
-//
-// The fixes run in a snapshot that also has the ignored files that they could
-// read. Package edits then brings the result over.
+// A FixRequest says which fixes to apply, and to what.
+type FixRequest struct {
+	// Only, if set, names the checks whose fixes to run.
+	Only []string
+	// Paths, if set, lists the files and directories, from the root, that may change.
+	Paths []string
+	// Staged means that the tree is the staged one, and else it is the working tree.
+	// The fixes then go into the index, and are merged into the working files.
+	Staged bool
+
+	// byFile runs only the fixes that work on one of Paths by file, and passes over one whose program is missing.
+	byFile bool
+}
+
+// allows reports whether a file may change.
+func (req FixRequest) allows(file string) bool {
+	return req.Paths == nil || slices.ContainsFunc(req.Paths, func(path string) bool {
+		return path == "." || path == file || strings.HasPrefix(file, path+"/")
+	})
+}
+
+// Fix is a quick [Tree.ApplyFixes] for some files of the working tree. It runs
+// only the fixes that work by file, and passes over one whose program is missing.
 func (t *Tree) Fix(ctx context.Context, files []string) (*FixOutcome, error) {
+	return t.ApplyFixes(ctx, FixRequest{Paths: files, byFile: true})
+}
+
+// ApplyFixes runs the checks' fixes in a snapshot that also has the ignored
+// files that they could read. Package edits then brings the result over.
+func (t *Tree) ApplyFixes(ctx context.Context, req FixRequest) (*FixOutcome, error) {
 	w, err := t.newWorkspace(ctx, t.Machine(), false)
 	if err != nil {
 		return nil, err
 	}
 	defer w.close()
-	jobs, err := t.fixers(ctx, files)
+	jobs, err := t.fixers(ctx, req)
 	if err != nil || len(jobs) == 0 {
 		return &FixOutcome{}, err
 	}
@@ -42,7 +66,7 @@ func (t *Tree) Fix(ctx context.Context, files []string) (*FixOutcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &fixing{workspace: w, snapshot: snap, files: files}
+	f := &fixing{workspace: w, snapshot: snap, req: req}
 	if err := f.runAll(ctx, jobs); err != nil {
 		return nil, err
 	}
@@ -52,28 +76,43 @@ func (t *Tree) Fix(ctx context.Context, files []string) (*FixOutcome, error) {
 	}
 	var paths []string
 	for _, change := range changes {
-		if f.wanted(change.Path) {
+		if req.allows(change.Path) {
 			paths = append(paths, change.Path)
 		}
 	}
-	applied, err := edits.Apply(ctx, t.Objects(), w.facts.listing, snap.Dir, paths)
-	return &FixOutcome{Result: applied, Failed: f.failed}, err
+	outcome := &FixOutcome{Failed: f.failed}
+	if req.Staged {
+		outcome.Result, err = edits.ApplyStaged(ctx, t.Repo, w.facts.listing, snap.Dir, paths)
+	} else {
+		outcome.Result, err = edits.Apply(ctx, t.Objects(), w.facts.listing, snap.Dir, paths)
+	}
+	return outcome, err
 }
 
-// fixers returns the checks that have a fix: any, or one for some of these files.
-func (t *Tree) fixers(ctx context.Context, files []string) (jobs []*job, err error) {
+// fixers returns the checks whose fixes a request runs.
+func (t *Tree) fixers(ctx context.Context, req FixRequest) (jobs []*job, err error) {
 	cfg, err := t.Config(ctx)
 	if err != nil {
 		return nil, err
 	}
 	all, err := t.Checks(ctx)
-	for _, check := range all {
-		fix := check.Fix
-		if fix != nil && (files == nil || fix.Covers != nil && slices.ContainsFunc(files, fix.Covers)) {
+	if err != nil {
+		return nil, err
+	}
+	fixable := slices.DeleteFunc(all, func(check checks.Check) bool { return check.Fix == nil })
+	for _, name := range req.Only {
+		if names := namesOf(fixable); !slices.Contains(names, name) {
+			return nil, fmt.Errorf("this tree has no fix for %q: give --only one of %s", name, strings.Join(names, ", "))
+		}
+	}
+	for _, check := range fixable {
+		named := len(req.Only) == 0 || slices.Contains(req.Only, check.Name)
+		coversAny := check.Fix.Covers != nil && slices.ContainsFunc(req.Paths, check.Fix.Covers)
+		if named && (!req.byFile || coversAny) {
 			jobs = append(jobs, &job{Check: check, settings: cfg.Checks[check.Name]})
 		}
 	}
-	return jobs, err
+	return jobs, nil
 }
 
 // readByAny returns which ignored files the fixers could read, or nil for none.
@@ -91,11 +130,9 @@ func readByAny(jobs []*job) func(string) bool {
 type fixing struct {
 	*workspace
 	snapshot *snapshot.Snapshot
-	files    []string
+	req      FixRequest
 	failed   []*CheckOutcome
 }
-
-func (f *fixing) wanted(path string) bool { return f.files == nil || slices.Contains(f.files, path) }
 
 // runAll leaves the snapshot with the changes of the fixers that succeeded.
 // After one fails, it restores the snapshot and starts again without that one.
@@ -125,14 +162,14 @@ func (f *fixing) runOne(ctx context.Context, j *job) (keep bool, err error) {
 	limited, cancel := context.WithTimeout(ctx, j.settings.Limit())
 	defer cancel()
 	r := newResult(ctx, x)
-	err = j.Fix.Run(limited, &checks.Input{Settings: j.settings, Tree: f.facts}, x, f.wanted, r)
+	err = j.Fix.Run(limited, &checks.Input{Settings: j.settings, Tree: f.facts}, x, f.req.allows, r)
 	outcome := &CheckOutcome{Name: j.Name, Status: Failed}
 	switch {
 	case ctx.Err() != nil:
 		return false, ctx.Err()
 	case errors.Is(err, context.DeadlineExceeded):
 		return false, fmt.Errorf("the fix of %s did not end, so nothing was changed: %w", j.Name, err)
-	case f.files != nil && errors.Is(err, checks.ErrMissingTool):
+	case f.req.byFile && errors.Is(err, checks.ErrMissingTool):
 		return false, nil
 	case err != nil:
 		outcome.Status = Broken

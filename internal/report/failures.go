@@ -51,7 +51,7 @@ func (p *Printer) printFailure(check string, failure engine.Failure) {
 			log.isCut = true
 			return
 		}
-		lines = log.abridge(lines, max(room, leastLines))
+		lines = log.abridge(lines, max(room, min(leastLines, p.MaxLines+2)))
 		log.lines += len(lines)
 	}
 	if log.open != check {

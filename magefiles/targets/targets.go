@@ -45,9 +45,14 @@ func Log(ctx context.Context, check *string) error {
 	return runAction(ctx, action.Log{Checks: list(check)}.Run)
 }
 
-// Fix applies the formatters and each check's fix to the working tree.
-func Fix(ctx context.Context, undo *bool) error {
-	return runAction(ctx, action.Fix{Undo: value(undo)}.Run)
+// Watch runs every check whenever the working tree has changed.
+func Watch(ctx context.Context, only *string) error {
+	return runAction(ctx, action.Watch{Only: list(only)}.Run)
+}
+
+// Fix applies the formatters and each check's fix.
+func Fix(ctx context.Context, undo, staged *bool, only, paths *string) error {
+	return runAction(ctx, action.Fix{Undo: value(undo), Staged: value(staged), Only: list(only), Paths: list(paths)}.Run)
 }
 
 // Classify says whether the change since the default branch is code or docs.

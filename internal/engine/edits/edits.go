@@ -27,7 +27,9 @@ type Result struct {
 
 // Apply brings files over from a snapshot of the tree in listing, at fixedDir,
 // into the working tree of repo, which must be able to read and write that tree's objects.
-func Apply(ctx context.Context, repo *git.Repo, listing *filetree.Listing, fixedDir string, paths []string) (Result, error) {
+func Apply(
+	ctx context.Context, repo *git.Repo, listing *filetree.Listing, fixedDir string, paths []string,
+) (Result, error) {
 	var result Result
 	if len(paths) == 0 {
 		return result, nil
@@ -102,7 +104,7 @@ func (j *journal) asCheckedOut(ctx context.Context, entry filetree.Entry, fixed 
 	if err != nil || fixed.ID == "" {
 		return old.ID, fixed, err
 	}
-	id, err := j.repo.Line(ctx, "-c", "core.safecrlf=false", "hash-object", "-w", "--path="+entry.Path, "--", j.copyOf(fixed))
+	id, err := j.store(ctx, entry.Path, fixed)
 	if err != nil {
 		return "", fixed, err
 	}
@@ -111,25 +113,31 @@ func (j *journal) asCheckedOut(ctx context.Context, entry filetree.Entry, fixed 
 	return old.ID, converted, err
 }
 
-// Undo restores the files that the last fix replaced, but for those edited
-// since. It reports whether there was a fix to undo.
-func Undo(repo *git.Repo) (result Result, found bool, err error) {
+// Undo restores the files that the last fix replaced, and what it staged, but for
+// those edited since. It reports whether there was a fix to undo.
+func Undo(ctx context.Context, repo *git.Repo) (result Result, found bool, err error) {
 	j, err := lastJournal(repo)
 	if j == nil {
 		return result, false, err
 	}
+	result, err = j.undo(ctx)
+	return result, true, err
+}
+
+func (j *journal) undo(ctx context.Context) (result Result, err error) {
 	result.Copies = map[string]string{}
 	for _, e := range j.Edits {
 		result.Copies[string(e.Path)] = j.copyOf(e.Before)
 		// The fix may have been killed before it got to this file.
-		if now, _ := j.versionOf(filepath.Join(repo.Root, string(e.Path))); now != e.Before {
+		if now, _ := j.versionOf(filepath.Join(j.repo.Root, string(e.Path))); now != e.Before {
 			err = errors.Join(err, j.replace(string(e.Path), e.After, e.Before, &result))
 		}
 	}
+	err = errors.Join(err, j.unstage(ctx, result.Skipped))
 	if err == nil && len(result.Skipped) == 0 {
 		j.discard()
 	}
-	return result, true, err
+	return result, err
 }
 
 // isReal reports whether no link lies between the root and a path.

@@ -40,6 +40,8 @@ type journal struct {
 type edit struct {
 	Path          []byte
 	Before, After version
+	// Staging is set if the fix changed the index too.
+	Staging *staging `json:",omitempty"`
 }
 
 // A version is what is at a path.
@@ -122,13 +124,16 @@ func (j *journal) keep(file string) (version, error) {
 }
 
 // keepFiltered keeps a blob as git would check it out at a path.
-func (j *journal) keepFiltered(ctx context.Context, path, blob string) (v version, err error) {
-	read := func(content io.Reader) (err error) {
-		v.ID, err = j.keepContent(content)
-		return err
-	}
-	err = j.repo.Stream(ctx, nil, read, "cat-file", "--filters", "--path="+path, blob)
-	return v, err
+func (j *journal) keepFiltered(ctx context.Context, path, blob string) (version, error) {
+	return j.keepBlob(ctx, filtered(path), blob)
+}
+
+// filtered is the options with which `git cat-file` prints a blob as it would be checked out.
+func filtered(path string) []string { return []string{"--filters", "--path=" + path} }
+
+// store writes a version into the repository as `git add` would at a path, and returns the blob's id.
+func (j *journal) store(ctx context.Context, path string, v version) (string, error) {
+	return j.repo.Line(ctx, "-c", "core.safecrlf=false", "hash-object", "-w", "--path="+path, "--", j.copyOf(v))
 }
 
 func (j *journal) keepContent(content io.Reader) (id string, err error) {

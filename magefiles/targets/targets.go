@@ -20,15 +20,13 @@ import (
 )
 
 // Verify runs the static checks.
-func Verify(ctx context.Context, staged, force, plan, json *bool, commit, only, skip *string) error {
-	return runAction(ctx, tier(checks.Verify, staged, force, plan, json, commit, only, skip).Run)
+func Verify(ctx context.Context, staged, force, plan, json *bool, commit, only *string) error {
+	return runAction(ctx, tier(checks.Verify, staged, force, plan, json, commit, only).Run)
 }
 
 // CI runs every check, tests included.
-func CI(ctx context.Context, staged, force, plan, json *bool, commit, only, skip, junit *string) error {
-	check := tier(checks.CI, staged, force, plan, json, commit, only, skip)
-	check.JUnit = value(junit)
-	return runAction(ctx, check.Run)
+func CI(ctx context.Context, staged, force, plan, json *bool, commit, only *string) error {
+	return runAction(ctx, tier(checks.CI, staged, force, plan, json, commit, only).Run)
 }
 
 // Test runs the tests of the packages that are listed with commas between, or of all.
@@ -65,10 +63,10 @@ func Status(ctx context.Context, flaky *bool) error {
 	return runAction(ctx, action.Status{Flaky: value(flaky)}.Run)
 }
 
-func tier(tier checks.Tier, staged, force, plan, json *bool, commit, only, skip *string) action.Check {
+func tier(tier checks.Tier, staged, force, plan, json *bool, commit, only *string) action.Check {
 	return action.Check{
 		Which:   action.Which{Staged: value(staged), Commit: value(commit)},
-		Request: engine.Request{Tier: tier, Force: value(force), Only: list(only), Skip: list(skip)},
+		Request: engine.Request{Tier: tier, Force: value(force), Only: list(only)},
 		Plan:    value(plan),
 		Reports: action.Reports{JSON: value(json)},
 	}

@@ -35,6 +35,9 @@ type Check struct {
 
 	// ReadOnly means that it never writes in the snapshot.
 	ReadOnly bool
+	// NoSnapshot means that it reads the tree only through [Tree], so no snapshot is
+	// taken for it. Its Run must not use the [Exec].
+	NoSnapshot bool
 	// Shardable means that several CI jobs may share its units.
 	Shardable bool
 	// Compiles means that running many units builds most of the tree's packages.
@@ -91,6 +94,8 @@ type Plan struct {
 	Run func(ctx context.Context, x Exec, units []*Unit, report Reporter) error
 	// Outdated, if set, says why the Data of a stored pass no longer holds, or returns "".
 	Outdated func(ctx context.Context, unit *Unit, pass marker.Pass) string
+	// Remark, if set, returns what --plan should add about how a unit would run, or "".
+	Remark func(ctx context.Context, unit *Unit) string
 	// Conclude, if set, judges the passes of all the units together.
 	Conclude func([]marker.Pass) (Conclusion, error)
 }

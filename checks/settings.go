@@ -82,6 +82,8 @@ type Settings struct {
 	Retries int `toml:"retries" json:"-"`
 	// Coverage measures what the tests cover.
 	Coverage *Coverage `toml:"coverage" json:"-"`
+	// Version is the release of golangci-lint to run, such as "v2.7.2". The default is the one that the repository pins.
+	Version string `toml:"version" json:",omitzero"`
 
 	// Old excuses files from a built-in file check for as long as they stay as they are.
 	// It maps each path to the start of its git object id, or to "*" for any content.

@@ -8,6 +8,7 @@ import (
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/builtin/command"
 	"github.com/treemark/treemark/internal/builtin/golang"
+	"github.com/treemark/treemark/internal/builtin/golangci"
 	"github.com/treemark/treemark/internal/builtin/hygiene"
 	"github.com/treemark/treemark/internal/builtin/links"
 	"github.com/treemark/treemark/internal/builtin/rules"
@@ -21,6 +22,7 @@ func all(cfg *config.Config, goChecks *golang.Suite) []checks.Check {
 	return slices.Concat(
 		[]checks.Check{goChecks.Fmt(), goChecks.Vet(), links.New(), rules.New(cfg)},
 		hygiene.Checks(cfg),
+		golangci.Checks(cfg, goChecks),
 		[]checks.Check{goChecks.Tidy(), goChecks.Test()},
 	)
 }

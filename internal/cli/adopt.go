@@ -31,7 +31,7 @@ func (a *app) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write treemark.toml from what the repository uses, and install the hooks",
-		Long: "Imports the plain commands of lefthook.yml and the local hooks of .pre-commit-config.yaml.\n" +
+		Long: "Imports the hooks of lefthook, pre-commit, husky and lint-staged.\n" +
 			"It never overwrites your edits and never commits, so it is safe to run again.",
 		Example: "  treemark init\n  treemark init --mage --github --dry-run",
 		Args:    cobra.NoArgs,

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/semver"
+
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/classify"
 	"github.com/treemark/treemark/glob"
@@ -78,6 +80,9 @@ func validateCheck(p Place, name string, c checks.Settings) {
 			p.At("platforms").Fail(fmt.Sprintf(`%q is not a platform: write one such as "windows/amd64"`, platform))
 		}
 	}
+	if c.Version != "" && (!semver.IsValid(c.Version) || !strings.Contains(c.Version, ".")) {
+		p.At("version").Fail(fmt.Sprintf(`%q is not a release: write one such as "v2.7.2"`, c.Version))
+	}
 	if c.Dir != "" {
 		p.At("dir").InTree(c.Dir)
 	}
@@ -143,6 +148,7 @@ func validateKeys(p Place, name string, c checks.Settings) {
 		"view": c.View != "", "os": c.OS != nil, "platforms": c.Platforms != nil, "plain": c.Plain,
 		"retries": c.Retries != 0, "old": c.Old != nil, "hard_breaks": c.HardBreaks != nil, "only_lf": c.OnlyLF,
 		"max_kb": c.MaxKB != 0, "multiple_documents": c.MultipleDocuments, "syntax_only": c.SyntaxOnly,
+		"version": c.Version != "",
 	}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if given[key] && !slices.Contains(accepted, key) {

@@ -6,14 +6,18 @@ package adopt
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/treemark/treemark/filetree"
 	"github.com/treemark/treemark/internal/builtin"
+	"github.com/treemark/treemark/internal/builtin/golangci"
 	"github.com/treemark/treemark/internal/ci/github"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/plaintext"
+	"github.com/treemark/treemark/internal/report/exit"
 	"github.com/treemark/treemark/internal/setup/scaffold"
 	"github.com/treemark/treemark/internal/setup/shims"
 )
@@ -31,8 +35,17 @@ type Step func(context.Context, *git.Repo, *scaffold.Editor) error
 // A project is the repository being adopted, as `git add -A` would stage it.
 type project struct {
 	*engine.Tree
-	listing *filetree.Listing
-	editor  *scaffold.Editor
+	listing  *filetree.Listing
+	editor   *scaffold.Editor
+	root     string
+	lookPath func(program string) (string, error)
+
+	// pins has the golangci-lint of each module, and workflowGolangci the version that a workflow installs.
+	pins             map[string]golangci.Pin
+	workflowGolangci string
+	// preCommitRunner is prek or pre-commit.
+	preCommitRunner string
+	importedHusky   bool
 }
 
 // Init brings a repository to the standard. What it did is in the editor, also after an error.
@@ -46,7 +59,7 @@ func Init(ctx context.Context, e *engine.Engine, editor *scaffold.Editor, option
 	if err != nil {
 		return err
 	}
-	p := &project{Tree: tree, listing: listing, editor: editor}
+	p := &project{Tree: tree, listing: listing, editor: editor, root: e.Repo.Root, lookPath: tree.Machine().LookPath}
 	for _, step := range []struct {
 		wanted bool
 		do     func() error
@@ -65,6 +78,13 @@ func Init(ctx context.Context, e *engine.Engine, editor *scaffold.Editor, option
 		if err := step(ctx, e.Repo, editor); err != nil {
 			return err
 		}
+	}
+	if p.importedHusky {
+		// Husky owns the directory that git would find the hooks in.
+		if hooksPath, _ := e.Repo.Line(ctx, "config", "core.hooksPath"); strings.Contains(hooksPath, huskyDir) {
+			return exit.Refusal(p.huskyRetirement())
+		}
+		p.note(p.huskyRetirement())
 	}
 	// Last, since it is the step that may be refused.
 	_, err = shims.Install(ctx, e.Repo, editor, shims.Options{})
@@ -89,20 +109,22 @@ func (p *project) configure(ctx context.Context) error {
 		return err
 	}
 	if len(ignored) > 0 {
-		p.note("git ignores " + config.FileName + ", so it counts for nothing until you run: git add --force " + config.FileName)
+		p.note(fmt.Sprintf("git ignores %s, so it counts for nothing until you run: git add --force %[1]s", config.FileName))
 	}
 	return p.editor.Create(config.FileName, text)
 }
 
 func (p *project) firstConfig(ctx context.Context) (string, error) {
 	d := &draft{}
-	for _, step := range []func(context.Context, *draft) error{p.importLefthook, p.importPreCommit, p.detectLinters, p.fitLinks, p.fitRules} {
+	steps := []func(context.Context, *draft) error{
+		p.findGolangciPins, p.importLefthook, p.importPreCommit, p.importHusky,
+		p.detectGolangci, p.detectLinters, p.fitLinks, p.fitRules, p.excuseOldFiles,
+		p.carryPackages, p.disableMissingTools, p.noteChecks,
+	}
+	for _, step := range steps {
 		if err := step(ctx, d); err != nil {
 			return "", err
 		}
-	}
-	if err := p.disableMissingTools(d); err != nil {
-		return "", err
 	}
 	return d.String(), nil
 }

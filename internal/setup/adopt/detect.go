@@ -13,7 +13,6 @@ import (
 	"github.com/treemark/treemark/glob"
 	"github.com/treemark/treemark/internal/builtin/links"
 	"github.com/treemark/treemark/internal/config"
-	"github.com/treemark/treemark/internal/golang/gosrc"
 	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/internal/policy/conventions"
 	"github.com/treemark/treemark/internal/shell"
@@ -22,60 +21,23 @@ import (
 
 // detectLinters adds the linters for what the repository holds, unless an imported hook runs them.
 func (p *project) detectLinters(ctx context.Context, d *draft) error {
-	if err := p.noticeGolangci(ctx, d); err != nil {
-		return err
-	}
 	scripts := glob.List{"**/*.{sh,bash}"}
 	for _, foreign := range []string{"vendor", "node_modules", "testdata"} {
 		if len(p.matching(glob.List{"**/" + foreign + "/**/*.{sh,bash}"})) > 0 {
 			scripts = append(scripts, "!**/"+foreign+"/**")
 		}
 	}
-	if files := p.matching(scripts); len(files) > 0 && !d.runs("shellcheck") {
+	if files := p.matching(scripts); len(files) > 0 && !p.runs(d, "shellcheck") {
 		c := &check{name: "shellcheck", origin: "for the shell scripts", Settings: checks.Settings{Files: scripts}}
 		// A script's findings depend on the settings, and on the scripts that it sources.
 		c.Inputs = glob.List{scripts[0], "**/{.,}shellcheckrc"}
 		p.strictestPassing(ctx, d, c, files, "shellcheck", "shellcheck --severity=warning", "shellcheck --severity=error")
 	}
-	if files := p.matching(glob.List{".github/workflows/*.{yml,yaml}"}); len(files) > 0 && !d.runs("actionlint") {
+	if files := p.matching(glob.List{".github/workflows/*.{yml,yaml}"}); len(files) > 0 && !p.runs(d, "actionlint") {
 		// Not by file: a workflow is judged with those that it calls.
-		c := &check{name: "actionlint", origin: "for the workflows", Settings: checks.Settings{Inputs: glob.List{".github", "**/action.{yml,yaml}"}}}
+		c := &check{name: "actionlint", origin: "for the workflows"}
+		c.Inputs = glob.List{".github", "**/action.{yml,yaml}"}
 		p.strictestPassing(ctx, d, c, nil, "actionlint", "actionlint -shellcheck= -pyflakes=")
-	}
-	return nil
-}
-
-func (p *project) noticeGolangci(ctx context.Context, d *draft) error {
-	if d.runs("golangci-lint") {
-		return nil
-	}
-	const names = ".golangci.{yml,yaml,toml,json}"
-	modules := gosrc.ModuleDirs(p.listing)
-	for _, dir := range modules {
-		// The root's configuration is for the root module, if there is one.
-		own := len(p.matching(glob.List{path.Join(glob.Escape(dir), names)})) > 0
-		if !own && (slices.Contains(modules, ".") || len(p.matching(glob.List{names})) == 0) {
-			continue
-		}
-		_, goMod, err := p.readFirst(path.Join(dir, "go.mod"))
-		if err != nil {
-			return err
-		}
-		lint := checks.Settings{Run: "golangci-lint run --allow-parallel-runners", Tier: checks.CI}
-		if strings.Contains(goMod, "/cmd/golangci-lint") {
-			lint.Run = "go tool " + lint.Run
-		}
-		name := "golangci-lint"
-		if dir != "." {
-			name, lint.Dir = name+"-"+dir, dir
-		}
-		if err := d.addCheck(name, "since it has a configuration here", lint); err != nil {
-			return err
-		}
-		// Its major versions refuse each other's configuration. A whole run could take minutes, and edit files.
-		if program, err := p.Machine().LookPath("golangci-lint"); err == nil && !strings.HasPrefix(lint.Run, "go ") && !p.passes(ctx, dir, program, "config", "path") {
-			d.checks[len(d.checks)-1].off = "the installed golangci-lint cannot read its configuration"
-		}
 	}
 	return nil
 }
@@ -94,7 +56,8 @@ func (p *project) matching(patterns glob.List) (files []string) {
 // refuse the very commit that adopts it. The linters that it tries only read.
 func (p *project) strictestPassing(ctx context.Context, d *draft, c *check, files []string, commands ...string) {
 	c.name = freeName(c.name, d.hasCheck)
-	c.Run, d.checks = commands[0], append(d.checks, c)
+	c.Run = commands[0]
+	d.checks = append(d.checks, c)
 	program, err := p.Machine().LookPath(strings.Fields(c.Run)[0])
 	if err != nil {
 		return // disableMissingTools says so.
@@ -156,7 +119,8 @@ func (p *project) fitLinks(ctx context.Context, d *draft) error {
 		c.Files = slices.Compact(c.Files)
 	}
 	first := broken[failing[0]][0]
-	p.note(fmt.Sprintf("the check links leaves out %s with broken links: mend them, then delete its line files. The first is %s:%d: %s",
+	p.note(fmt.Sprintf("the check links leaves out %s with broken links: mend them, then delete its line files. "+
+		"The first is %s:%d: %s",
 		plaintext.Count(len(failing), "file"), plaintext.QuoteIfUnsafe(failing[0]), first.Line, first.Problem))
 	return nil
 }
@@ -165,7 +129,8 @@ func (p *project) fitLinks(ctx context.Context, d *draft) error {
 // used. A rule that the tree breaks today is kept to added lines.
 func (p *project) fitRules(ctx context.Context, d *draft) error {
 	compile := func(r rule) conventions.Set {
-		return conventions.Compile(&config.Config{Conventions: config.Conventions{Rules: map[string]config.Rule{r.id: r.Rule}}}, config.WholeFiles)
+		alone := config.Conventions{Rules: map[string]config.Rule{r.id: r.Rule}}
+		return conventions.Compile(&config.Config{Conventions: alone}, config.WholeFiles)
 	}
 	if len(compile(rule{id: config.DebugLeftovers}).Files(p.listing)) > 0 && !d.hasRule(config.DebugLeftovers) {
 		d.rules = append(d.rules, rule{id: config.DebugLeftovers, origin: "console.log, debugger, pdb, breakpoint() and dbg!"})

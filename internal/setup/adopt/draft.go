@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,8 +13,6 @@ import (
 	"github.com/treemark/treemark/glob"
 	"github.com/treemark/treemark/internal/builtin"
 	"github.com/treemark/treemark/internal/config"
-	"github.com/treemark/treemark/internal/plaintext"
-	"github.com/treemark/treemark/internal/shell"
 )
 
 // A draft is a first treemark.toml in the making.
@@ -23,6 +20,9 @@ type draft struct {
 	carry  []string
 	checks []*check
 	rules  []rule
+	commit config.Commit
+	// fixOnCommit is [config.Hooks.Fix].
+	fixOnCommit bool
 }
 
 type check struct {
@@ -30,6 +30,12 @@ type check struct {
 	checks.Settings
 	// origin says where it came from, and off why it is disabled.
 	origin, off string
+	// isImported means that its command is a hook's.
+	isImported bool
+	// runsGoTests means that its command does some of the built-in test's work.
+	runsGoTests bool
+	// onlyAddedFiles means that its hook never judged a file that was there already.
+	onlyAddedFiles bool
 }
 
 type rule struct {
@@ -38,13 +44,13 @@ type rule struct {
 	origin string
 }
 
-// addCheck adds a command under a name that is free, unless the draft has it already.
-func (d *draft) addCheck(name, origin string, settings checks.Settings) error {
+// addCheck adds a command under a name that is free. If the draft has it already, it returns that check.
+func (d *draft) addCheck(name, origin string, settings checks.Settings) (*check, error) {
 	c := &check{name: identifier(name), Settings: settings, origin: origin}
-	if slices.ContainsFunc(d.checks, func(other *check) bool {
-		return other.Run == c.Run && other.Dir == c.Dir && slices.Equal(other.Files, c.Files) && maps.Equal(other.SetEnv, c.SetEnv)
-	}) {
-		return nil
+	for _, other := range d.checks {
+		if other.absorb(settings) {
+			return other, nil
+		}
 	}
 	// Under a built-in check's name, a command would replace that check.
 	if builtin.Has(c.name) {
@@ -52,15 +58,67 @@ func (d *draft) addCheck(name, origin string, settings checks.Settings) error {
 	}
 	c.name = freeName(c.name, d.hasCheck)
 	if err := valid(c.String()); err != nil {
-		return err
+		return nil, err
 	}
 	d.checks = append(d.checks, c)
+	return c, nil
+}
+
+// adjust gives a built-in check some settings. It reports false if they are unsound, or it has others already.
+func (d *draft) adjust(name, origin string, settings checks.Settings) bool {
+	if existing := d.check(name); existing != nil {
+		return existing.absorb(settings)
+	}
+	c := &check{name: name, Settings: settings, origin: origin}
+	if valid(c.String()) != nil {
+		return false
+	}
+	d.checks = append(d.checks, c)
+	return true
+}
+
+// absorb reports whether the check does the same work as other settings. It then runs whenever either would.
+func (c *check) absorb(other checks.Settings) bool {
+	isSame := c.Run == other.Run && c.Dir == other.Dir && c.Version == other.Version &&
+		slices.Equal(c.Files, other.Files) && slices.Equal(c.Flags, other.Flags) && maps.Equal(c.SetEnv, other.SetEnv)
+	if !isSame {
+		return false
+	}
+	if other.Tier != checks.CI && c.Tier == checks.CI {
+		c.Tier = checks.Verify
+		c.Needs = nil // They may be of the later tier.
+	}
+	if !slices.Equal(c.Inputs, other.Inputs) {
+		c.Inputs = nil
+		if c.Files != nil {
+			c.Inputs = glob.List{"**"}
+		}
+	}
+	return true
+}
+
+// runAfter has some checks wait for others, where that cannot make a circle or cross tiers.
+func (d *draft) runAfter(names, earlier []string) {
+	for _, name := range names {
+		c := d.check(name)
+		for _, need := range earlier {
+			other := d.check(need)
+			if other.Tier == c.Tier && slices.Index(d.checks, other) < slices.Index(d.checks, c) && c.Run != "" {
+				c.Needs = append(c.Needs, need)
+			}
+		}
+	}
+}
+
+// check returns the check with a name, or nil.
+func (d *draft) check(name string) *check {
+	if i := slices.IndexFunc(d.checks, func(c *check) bool { return c.name == name }); i >= 0 {
+		return d.checks[i]
+	}
 	return nil
 }
 
-func (d *draft) hasCheck(name string) bool {
-	return slices.ContainsFunc(d.checks, func(c *check) bool { return c.name == name })
-}
+func (d *draft) hasCheck(name string) bool { return d.check(name) != nil }
 
 func (d *draft) addRule(id, origin string, settings config.Rule) error {
 	r := rule{id: freeName(identifier(id), d.hasRule), Rule: settings, origin: origin}
@@ -97,40 +155,4 @@ func freeName(name string, taken func(string) bool) string {
 	return free
 }
 
-// runs reports whether some check's command mentions a program.
-func (d *draft) runs(program string) bool {
-	return slices.ContainsFunc(d.checks, func(c *check) bool { return strings.Contains(c.Run, program) })
-}
-
-// disableMissingTools gives each command what it needs in a snapshot, and turns off those
-// whose program is missing, which would refuse every commit.
-func (p *project) disableMissingTools(d *draft) error {
-	for _, c := range d.checks {
-		if c.Run == "" {
-			continue
-		}
-		line, err := shell.Parse(c.Run)
-		if err != nil {
-			return err
-		}
-		for _, program := range line.Uses().Programs {
-			if _, err := p.Machine().LookPath(program); err != nil && !strings.Contains(program, "/") && c.off == "" {
-				c.off = plaintext.QuoteIfUnsafe(program) + " is not installed"
-			}
-		}
-		if regexp.MustCompile(`\b(npm|npx|yarn|pnpm|bunx?|node|node_modules)\b`).MatchString(c.Run) {
-			for _, dir := range []string{".", cmp.Or(c.Dir, ".")} {
-				modules := glob.Escape(path.Join(dir, "node_modules"))
-				if p.has(path.Join(dir, "package.json")) && !p.has(modules) && !slices.Contains(d.carry, modules) {
-					d.carry = append(d.carry, modules)
-				}
-			}
-		}
-	}
-	for _, c := range d.checks {
-		if c.off != "" {
-			p.note(fmt.Sprintf("the check %s is off, since %s: see to that, then delete its line enabled = false", c.name, c.off))
-		}
-	}
-	return nil
-}
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

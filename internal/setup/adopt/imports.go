@@ -3,19 +3,14 @@ package adopt
 import (
 	"errors"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/treemark/treemark/checks"
-	"github.com/treemark/treemark/classify"
-	"github.com/treemark/treemark/glob"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/plaintext"
-	"github.com/treemark/treemark/internal/shell"
 )
 
 // An importer carries the hooks of one other manager's file into a draft.
@@ -23,18 +18,18 @@ type importer struct {
 	file  string
 	draft *draft
 	*project
-	// left says what was not carried over, and why.
-	left []string
+	// left says what was not carried over, and why. covered says what Treemark does anyway, and by what.
+	left, covered []string
 }
 
 // maxImport is far above any real configuration.
 const maxImport = 1 << 20
 
-// runImport reads the first of the named files that exists.
-func (p *project) runImport(d *draft, manager string, read func(*importer, string) error, names ...string) error {
+// runImport reads the first of the named files that exists, and reports whether there is one.
+func (p *project) runImport(d *draft, read func(*importer, string) error, names ...string) (bool, error) {
 	name, text, err := p.readFirst(names...)
 	if name == "" || err != nil {
-		return err
+		return false, err
 	}
 	im := &importer{file: name, draft: d, project: p}
 	if len(text) > maxImport {
@@ -43,79 +38,76 @@ func (p *project) runImport(d *draft, manager string, read func(*importer, strin
 		err = read(im, text)
 	}
 	if err != nil {
-		return fmt.Errorf("%s cannot be read: %s. Correct it, or create an empty %s to start without it", name, yamlProblem(err), config.FileName)
+		return false, fmt.Errorf("%s cannot be read: %s. Correct it, or create an empty %s to start without it",
+			name, oneLine(err), config.FileName)
+	}
+	if len(im.covered) > 0 {
+		p.note("Treemark covers these of " + name + " anyway:\n  " + strings.Join(im.covered, "\n  "))
 	}
 	if len(im.left) > 0 {
 		p.note("not carried over from " + name + ":\n  " + strings.Join(im.left, "\n  "))
 	}
-	p.note(fmt.Sprintf("if %s's git hooks are installed, they still run. To retire it, run: treemark uninstall && %[1]s uninstall && treemark install", manager))
-	return nil
+	return true, nil
 }
 
-func yamlProblem(err error) string {
+// noteRetirement says how to remove the hooks of a manager that has an uninstall command.
+func (p *project) noteRetirement(manager string) {
+	p.note(fmt.Sprintf("if %s's git hooks are installed, they still run. "+
+		"To retire them, run: treemark uninstall && %[1]s uninstall && treemark install", manager))
+}
+
+// decode reads the importer's file, which is YAML, JSON or TOML. A fault in it names its line.
+func (im *importer) decode(text string, into any) error {
+	if strings.HasSuffix(im.file, ".toml") {
+		var document map[string]any
+		if err := toml.Unmarshal([]byte(text), &document); err != nil {
+			if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
+				line, _ := fault.Position()
+				return fmt.Errorf("line %d: %w", line, err)
+			}
+			return err
+		}
+		converted, err := yaml.Marshal(document)
+		return errors.Join(err, yaml.Unmarshal(converted, into))
+	}
+	// Decoded whole first, since only then does the library refuse aliases that loop or explode.
+	parse := func(text string) error { return yaml.Unmarshal([]byte(text), new(any)) }
+	if err := parse(text); err != nil {
+		line, problem := plaintext.YAMLFault(text, err, parse)
+		return fmt.Errorf("line %d: %s", line, problem)
+	}
+	return yaml.Unmarshal([]byte(text), into)
+}
+
+func oneLine(err error) string {
 	return plaintext.QuoteIfUnsafe(strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
 }
 
 // leave lists something as not carried over, if there is a reason.
 func (im *importer) leave(what string, reason error) {
 	if reason != nil {
-		im.left = append(im.left, plaintext.QuoteIfUnsafe(what)+": "+yamlProblem(reason))
+		im.left = append(im.left, plaintext.QuoteIfUnsafe(what)+": "+oneLine(reason))
 	}
 }
 
-// addCommand refuses a command that would not mean the same in a snapshot.
-// Triggers are the paths whose change started it, if it is not handed them.
-func (im *importer) addCommand(name string, c checks.Settings, triggers glob.List) error {
-	if c.Dir != "" && !im.has(c.Dir) {
-		return fmt.Errorf("the tree has no directory %q", c.Dir)
+// cover lists a hook whose work a part of Treemark does.
+func (im *importer) cover(hook, by string) {
+	line := plaintext.QuoteIfUnsafe(hook) + ": by " + by
+	if !slices.Contains(im.covered, line) {
+		im.covered = append(im.covered, line)
 	}
-	if use := useOfCheckout(c.Run); use != "" {
-		return fmt.Errorf("it uses %s, %s", use, noCheckout)
-	}
-	if line, err := shell.Parse(c.Run); err == nil { // addCheck explains the error.
-		if err := im.inspectScripts(c.Dir, line); err != nil {
-			return err
-		}
-	}
-	// A push of docs alone would otherwise skip it.
-	if c.Tier == checks.CI && c.Files == nil && slices.ContainsFunc(im.matching(triggers), glob.List(classify.DefaultDocs().Include).Match) {
-		c.When = []string{classify.Code, classify.Docs}
-	}
-	if regexp.MustCompile(`\s(-w|--write(-changes)?|--fix)(\s|$)`).MatchString(c.Run) {
-		c.Fix = c.Run
-	}
-	return im.draft.addCheck(name, "from "+im.file, c)
 }
 
-const noCheckout = "and a check sees a whole tree, with nothing staged and no branch"
+// errOtherHook is for the hooks that run neither before a commit nor before a push.
+var errOtherHook = errors.New("only pre-commit and pre-push become checks")
 
-// useOfCheckout finds in a script what asks about the index or the branch. In a
-// snapshot that would pass whatever the commit holds.
-func useOfCheckout(script string) string {
-	script = regexp.MustCompile(`(?m)^\s*#.*`).ReplaceAllString(script, "")
-	return regexp.MustCompile(`--(cached|staged|abbrev-ref)\b|@\{(u|upstream|push)\}|\bPRE_COMMIT_\w+` +
-		`|\bgit +(add|stash|update-index|diff-index|diff( +-\S+)* +HEAD|branch|symbolic-ref)\b` +
-		`|\b(lint-staged|pretty-quick|gitleaks protect|git.secrets|pre-commit run|lefthook run|treemark)\b`).FindString(script)
-}
-
-// inspectScripts looks into the repository's scripts that a line starts.
-func (im *importer) inspectScripts(dir string, line *shell.Line) error {
-	for _, word := range line.Uses().Words {
-		file := path.Join(dir, word)
-		started := slices.Contains(line.Uses().Programs, word) && strings.Contains(word, "/") && !path.IsAbs(word)
-		switch entry, tracked := im.listing.Find(file); {
-		case started && !tracked && !strings.Contains(file, "node_modules/"):
-			return fmt.Errorf("it runs %q, which git does not track", file)
-		case entry.Mode.Regular() && (started || glob.Exactly("**/*.{sh,bash}", file)):
-			_, script, err := im.readFirst(file)
-			if err != nil {
-				return err
-			}
-			if use := useOfCheckout(script); use != "" {
-				return fmt.Errorf("%q uses %s, %s", file, use, noCheckout)
-			}
-		}
+// addMessageHook carries over a commit-msg hook, if its command or its id is that of a linter of conventional commits.
+func (im *importer) addMessageHook(name, command string) error {
+	if !matches(`\b(commitlint|commitizen|cz +check|conventional-pre-commit|cog +verify|convco +check)\b`, command) {
+		return errOtherHook
 	}
+	im.draft.commit.Conventional = true
+	im.cover(name, "conventional in [commit], which judges the subject's form and none of that tool's other rules")
 	return nil
 }
 

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/glob"
 	"github.com/treemark/treemark/internal/config"
 )
@@ -20,14 +20,25 @@ import (
 func (p *project) importLefthook(_ context.Context, d *draft) error {
 	var names []string
 	for _, stem := range []string{"lefthook", ".lefthook", ".config/lefthook"} {
-		names = append(names, stem+".yml", stem+".yaml", stem+".json")
-		for _, other := range []string{stem + ".toml", stem + ".jsonc"} {
-			if p.has(other) {
-				p.note("not carried over: " + other + ". To import it, run `lefthook dump >lefthook.yml`, delete " + config.FileName + ", and run `treemark init` again")
-			}
+		names = append(names, stem+".yml", stem+".yaml", stem+".json", stem+".toml")
+		if p.has(stem + ".jsonc") {
+			p.note("not carried over: " + stem + ".jsonc. To import it, run `lefthook dump >lefthook.yml`, delete " +
+				config.FileName + ", and run `treemark init` again")
 		}
 	}
-	return p.runImport(d, "lefthook", (*importer).lefthook, names...)
+	found, err := p.runImport(d, (*importer).lefthook, names...)
+	if found {
+		p.noteRetirement("lefthook")
+	}
+	return err
+}
+
+// A lefthookFile is the settings at the top of the file, and its hooks.
+type lefthookFile struct {
+	GlobMatcher string               `yaml:"glob_matcher"`
+	SourceDir   string               `yaml:"source_dir"`
+	Templates   map[string]string    `yaml:"templates"`
+	Rest        map[string]yaml.Node `yaml:",inline"`
 }
 
 // A lefthookJob is a command, a job, a group of jobs or a whole hook: they share their keys.
@@ -39,6 +50,9 @@ type lefthookJob struct {
 	Tags        words             `yaml:"tags"`
 	ExcludeTags words             `yaml:"exclude_tags"`
 	Script      string            `yaml:"script"`
+	Runner      string            `yaml:"runner"`
+	Files       string            `yaml:"files"`
+	Priority    int               `yaml:"priority"`
 	Root        string            `yaml:"root"`
 	Glob        words             `yaml:"glob"`
 	FileTypes   words             `yaml:"file_types"`
@@ -66,91 +80,128 @@ type lefthookScope struct {
 	globs, excludes []string
 	excludeTags     []string // which exclude by name too
 	env             map[string]string
-	doublestar      bool
+	files           string // the command that lists {files}
+	guard           string // see [lefthookJob.guard]
+
+	doublestar bool
+	sourceDir  string
+	templates  map[string]string
 }
 
 func (im *importer) lefthook(text string) error {
-	// Decoded whole first, since only then does the library refuse aliases that loop or explode.
-	if err := yaml.Unmarshal([]byte(text), new(any)); err != nil {
+	var file lefthookFile
+	if err := im.decode(text, &file); err != nil {
 		return err
 	}
-	var top map[string]yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &top); err != nil {
-		return err
-	}
-	for _, hook := range slices.Sorted(maps.Keys(top)) {
-		node := top[hook]
+	for _, hook := range sortedKeys(file.Rest) {
+		node := file.Rest[hook]
+		scope := lefthookScope{
+			hook: hook, doublestar: file.GlobMatcher == "doublestar",
+			sourceDir: cmp.Or(file.SourceDir, ".lefthook"), templates: file.Templates,
+		}
 		var other lefthookJob
 		switch {
-		case hook == "pre-commit", hook == "pre-push":
-			im.lefthookJob(hook, &node, lefthookScope{hook: hook, doublestar: top["glob_matcher"].Value == "doublestar"})
-		case hook == "extends", hook == "remotes", hook == "remote", hook == "rc":
-			im.leave(hook, errors.New("other files are not followed"))
+		case hook == "pre-commit", hook == "pre-push", hook == "commit-msg":
+			im.lefthookJob(lefthookChild{name: hook, node: node}, scope)
+		case hook == "extends", hook == "remotes", hook == "remote":
+			im.leave(hook, errors.New("other files are not followed: import what `lefthook dump` prints"))
+		case hook == "rc":
+			im.leave(hook, errors.New("checks get the environment of git itself"))
 		case node.Decode(&other) == nil && len(other.Commands)+len(other.Scripts)+len(other.Jobs) > 0:
-			im.leave(hook, errors.New("only pre-commit and pre-push become checks"))
+			im.leave(hook, errOtherHook)
 		}
 	}
 	return nil
 }
 
-func (im *importer) lefthookJob(name string, node *yaml.Node, scope lefthookScope) {
+// lefthookJob carries over a job and those in it. It returns the names of their checks.
+func (im *importer) lefthookJob(child lefthookChild, scope lefthookScope) (added []string) {
 	var job lefthookJob
-	err := node.Decode(&job)
-	if err == nil {
-		err = job.narrow(&scope, cmp.Or(job.Name, name, job.Run))
-	}
-	if words := strings.Fields(cmp.Or(job.Run, job.Script)); job.Name != "" || name == "" {
-		name = cmp.Or(job.Name, strings.Join(words[:min(2, len(words))], " "), "group")
-	}
+	err := child.node.Decode(&job)
+	name := cmp.Or(job.Name, child.name, strings.Join(firstWords(cmp.Or(job.Run, job.Script)), " "), "group")
 	label := scope.hook + " " + name
 	if name == scope.hook {
 		label = name
 	}
+	if err == nil {
+		err = job.narrow(&scope, name)
+	}
 	if err != nil {
 		im.leave(label, err)
-		return
+		return nil
 	}
 	if !job.Setup.IsZero() {
 		im.leave(label+" setup", errors.New("checks install nothing"))
 	}
-	before := len(im.draft.checks)
-	for _, command := range slices.Sorted(maps.Keys(job.Commands)) {
-		node := job.Commands[command]
-		im.lefthookJob(command, &node, scope)
-	}
-	for _, node := range job.Jobs {
-		im.lefthookJob("", &node, scope)
-	}
-	if job.Piped && len(im.draft.checks) > before+1 {
-		im.leave(label+" piped", errors.New("checks run side by side, so add needs where the order matters"))
-	}
-	for _, script := range slices.Sorted(maps.Keys(job.Scripts)) {
-		im.leave(scope.hook+" "+script, errScript)
+	if child.isScript {
+		job.Script = child.name
 	}
 	switch {
 	case !job.Group.IsZero():
-		im.lefthookJob(name, &job.Group, scope)
-	case job.Script != "":
-		im.leave(label, errScript)
-	case job.Run != "":
-		im.leave(label, im.lefthookCommand(name, job, scope))
+		return im.lefthookJob(lefthookChild{name: name, node: job.Group}, scope)
+	case job.Run != "", job.Script != "":
+		check, err := im.lefthookCommand(name, job, scope)
+		im.leave(label, err)
+		return slices.DeleteFunc([]string{check}, func(check string) bool { return check == "" })
 	}
+	var previous []string
+	for _, child := range job.children() {
+		names := im.lefthookJob(child, scope)
+		if job.Piped && len(names) > 0 {
+			im.draft.runAfter(names, previous)
+			previous = names
+		}
+		added = append(added, names...)
+	}
+	return added
 }
 
-var errScript = errors.New("it is a script, not a plain command")
+// A lefthookChild is one of the jobs in a hook or a group.
+type lefthookChild struct {
+	name     string
+	node     yaml.Node
+	priority int
+	// isScript means that its name is that of its file.
+	isScript bool
+}
+
+// children returns the jobs, then the scripts and the commands by priority and name.
+func (job lefthookJob) children() (children []lefthookChild) {
+	for _, node := range job.Jobs {
+		children = append(children, lefthookChild{node: node})
+	}
+	return slices.Concat(children, byPriority(job.Scripts, true), byPriority(job.Commands, false))
+}
+
+func byPriority(jobs map[string]yaml.Node, areScripts bool) (children []lefthookChild) {
+	for _, name := range sortedKeys(jobs) {
+		node := jobs[name]
+		var job lefthookJob
+		_ = node.Decode(&job) // It is decoded again, and a fault reported, when its turn comes.
+		children = append(children, lefthookChild{name, node, cmp.Or(job.Priority, math.MaxInt), areScripts})
+	}
+	slices.SortStableFunc(children, func(a, b lefthookChild) int { return cmp.Compare(a.priority, b.priority) })
+	return children
+}
 
 // narrow adds the job's own settings to the scope, or says why they cannot be kept.
 func (job lefthookJob) narrow(scope *lefthookScope, name string) error {
+	isExcluded := func(tag string) bool { return slices.Contains(scope.excludeTags, tag) }
+	isNarrowing := func(fileType string) bool { return fileType != "not symlink" }
 	switch {
 	case job.Interactive, job.UseStdin:
 		return errors.New("it reads the terminal or git's input")
-	case job.Skip.Value == "true", slices.ContainsFunc(append(job.Tags, name), func(tag string) bool { return slices.Contains(scope.excludeTags, tag) }):
+	case job.Skip.Value == "true", isExcluded(name), slices.ContainsFunc(job.Tags, isExcluded):
 		return errors.New("it is skipped")
-	case !job.Only.IsZero(), job.Skip.Decode(new(words)) != nil: // by branch or by a command, not only in a merge or a rebase
-		return errors.New("it runs only at certain times")
-	case len(job.FileTypes) > 0:
+	case slices.ContainsFunc(job.FileTypes, isNarrowing):
 		return errors.New("it picks files by file_types")
 	}
+	guard, err := job.guard()
+	if err != nil {
+		return err
+	}
+	scope.guard += guard
+	scope.files = cmp.Or(strings.TrimSpace(job.Files), scope.files)
 	if job.Root != "" {
 		scope.root = glob.Clean(job.Root)
 	}
@@ -203,57 +254,13 @@ func withWideStars(pattern string) (globs []string) {
 		}
 		return globs
 	}
-	return acrossDirectories(regexp.MustCompile(`(\*\*/)+[^*]|(\*\*/)*\*+`).ReplaceAllStringFunc(pattern, func(stars string) string {
+	runs := regexp.MustCompile(`(\*\*/)+[^*]|(\*\*/)*\*+`)
+	return acrossDirectories(runs.ReplaceAllStringFunc(pattern, func(stars string) string {
 		if strings.HasSuffix(stars, "*") {
 			return anything
 		}
 		return stars // Whoever writes **/a.js means the top directory too.
 	}))
-}
-
-func (im *importer) lefthookCommand(name string, job lefthookJob, scope lefthookScope) error {
-	c := checks.Settings{Tier: checks.Verify, SetEnv: scope.env, Timeout: job.Timeout}
-	if scope.hook == "pre-push" {
-		c.Tier = checks.CI
-	}
-	if scope.root != "." {
-		c.Dir = scope.root
-	}
-	for variable, value := range scope.env {
-		if strings.Contains(value, "$") {
-			return fmt.Errorf("the value of %s is not plain text", variable)
-		}
-	}
-	original := strings.TrimSpace(job.Run + " " + job.Args)
-	c.Run = withFileArguments(original)
-	if template := regexp.MustCompile(`(?:^|[^$%@{])(\{[\w-]+\})`).FindStringSubmatch(c.Run); template != nil {
-		return fmt.Errorf("it uses the template %s, which a check cannot fill in there", template[1])
-	}
-	// Without a list of files, a glob says only when to run, not what the command reads.
-	if c.Run != original {
-		var err error
-		if c.Files, err = scope.fileGlobs(c.Dir); err != nil {
-			return err
-		}
-	}
-	if strings.Contains(original, "{all_files}") {
-		c.Inputs = glob.List{"**"} // It may judge one file by another.
-	}
-	if strings.Contains(c.Run, "\n") {
-		c.Run = "set +e\n" + c.Run // lefthook goes on after a line that fails.
-	}
-	if job.StageFixed {
-		c.Fix = c.Run
-	}
-	return im.addCommand(name, c, scope.globs)
-}
-
-// withFileArguments puts "$@" for each list of files, unless that is inside a longer quotation.
-func withFileArguments(run string) string {
-	list := regexp.MustCompile(`^["']?\{(staged|all|push)_files\}["']?$`)
-	return regexp.MustCompile(`(?s)\{\w+\}|\\.|'[^']*'|"(?:[^"\\]|\\.)*"`).ReplaceAllStringFunc(run, func(piece string) string {
-		return list.ReplaceAllLiteralString(piece, `"$@"`)
-	})
 }
 
 func (scope lefthookScope) fileGlobs(dir string) (files glob.List, err error) {

@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,21 +13,39 @@ import (
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/glob"
+	"github.com/treemark/treemark/internal/builtin/golangci"
 	"github.com/treemark/treemark/internal/config"
+	"github.com/treemark/treemark/internal/shell"
 )
 
 func (p *project) importPreCommit(_ context.Context, d *draft) error {
-	return p.runImport(d, "pre-commit", (*importer).preCommit, ".pre-commit-config.yaml", ".pre-commit-config.yml")
+	p.preCommitRunner = "prek"
+	if !p.isInstalled("prek") && p.isInstalled("pre-commit") {
+		p.preCommitRunner = "pre-commit"
+	}
+	found, err := p.runImport(d, (*importer).preCommit, "prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml")
+	if found {
+		p.noteRetirement(p.preCommitRunner)
+	}
+	return err
 }
 
 type preCommitConfig struct {
-	Files         string   `yaml:"files"`
-	Exclude       string   `yaml:"exclude"`
-	DefaultStages []string `yaml:"default_stages"`
-	Repos         []struct {
-		Repo  string      `yaml:"repo"`
-		Hooks []yaml.Node `yaml:"hooks"`
-	} `yaml:"repos"`
+	Files         string          `yaml:"files"`
+	Exclude       string          `yaml:"exclude"`
+	DefaultStages []string        `yaml:"default_stages"`
+	Repos         []preCommitRepo `yaml:"repos"`
+}
+
+type preCommitRepo struct {
+	Repo  string      `yaml:"repo"`
+	Rev   string      `yaml:"rev"`
+	Hooks []yaml.Node `yaml:"hooks"`
+}
+
+// is reports whether the repository is GitHub's OWNER/NAME, by any kind of address.
+func (r preCommitRepo) is(name string) bool {
+	return matches(`(?i)github\.com[:/]`+name+`(\.git)?/?$`, r.Repo)
 }
 
 type preCommitHook struct {
@@ -43,102 +62,174 @@ type preCommitHook struct {
 	Stages        []string `yaml:"stages"`
 	AlwaysRun     bool     `yaml:"always_run"`
 	PassFilenames *bool    `yaml:"pass_filenames"`
+
+	file *preCommitConfig
+	tier checks.Tier
 }
+
+func (hook preCommitHook) takesFiles() bool { return hook.PassFilenames == nil || *hook.PassFilenames }
 
 func (im *importer) preCommit(text string) error {
 	var file preCommitConfig
-	if err := yaml.Unmarshal([]byte(text), &file); err != nil {
+	if err := im.decode(text, &file); err != nil {
 		return err
 	}
-	var foreign []string
+	before := len(im.draft.checks)
 	for _, repo := range file.Repos {
 		for _, node := range repo.Hooks {
-			var hook preCommitHook
+			hook := preCommitHook{file: &file}
 			err := node.Decode(&hook)
-			if repo.Repo != "local" {
-				foreign = append(foreign, hook.ID)
-				continue
-			}
 			if err == nil {
-				err = im.preCommitHook(hook, &file)
+				err = im.preCommitHook(repo, hook)
 			}
 			im.leave(hook.ID, err)
 		}
 	}
-	if foreign != nil {
-		im.leave(strings.Join(foreign, ", "), errors.New("only local hooks are imported"))
+	isDelegated := func(c *check) bool { return strings.HasPrefix(c.Run, im.preCommitRunner+" run ") }
+	if slices.ContainsFunc(im.draft.checks[before:], isDelegated) {
+		im.note(fmt.Sprintf("some checks have %s run their hook, so keep it and %s", im.preCommitRunner, im.file))
 	}
 	return nil
 }
 
-func (im *importer) preCommitHook(hook preCommitHook, file *preCommitConfig) (err error) {
+func (im *importer) preCommitHook(repo preCommitRepo, hook preCommitHook) error {
 	stages := hook.Stages
 	if len(stages) == 0 {
-		stages = file.DefaultStages
+		stages = hook.file.DefaultStages
 	}
-	var c checks.Settings
 	switch {
+	case hook.ID != "commitizen-branch" && im.addMessageHook(hook.ID, hook.ID+" "+hook.Entry) == nil:
+		return nil
 	case len(stages) == 0, slices.Contains(stages, "pre-commit"), slices.Contains(stages, "commit"):
+		hook.tier = checks.Verify
 	case slices.Contains(stages, "pre-push"), slices.Contains(stages, "push"):
-		c.Tier = checks.CI
+		hook.tier = checks.CI
 	default:
-		return fmt.Errorf("it runs at the stage %s", strings.Join(stages, " and "))
+		return fmt.Errorf("it runs at the stage %s, and %w", strings.Join(stages, " and "), errOtherHook)
 	}
-	if !slices.Contains([]string{"system", "script", "unsupported", "unsupported_script", "pygrep"}, hook.Language) {
-		return fmt.Errorf("its language, %q, is not a plain command", hook.Language)
+	isStandard := repo.Repo == "builtin" || repo.is("pre-commit/pre-commit-hooks")
+	if isStandard && hook.Entry == "" && im.addStandardHook(hook) {
+		return nil
 	}
-	// With no files passed, the patterns say only when to run, not what the command reads.
-	globs, err := hook.fileGlobs(file)
-	switch passes := hook.PassFilenames == nil || *hook.PassFilenames; {
-	case passes && err != nil:
+	if c, found := knownCommand(repo, hook); found {
+		if c.Version == "" && repo.is("golangci/golangci-lint") {
+			im.note(hook.ID + " is pinned to a commit: write that commit's release as version under its check")
+		}
+		_, err := im.addCommand(c)
 		return err
-	case hook.Language == "pygrep":
-		return im.pygrep(hook, globs)
-	case passes && !hook.AlwaysRun:
+	}
+	if repo.Repo != "local" {
+		return im.delegate(hook)
+	}
+	c, isPlain := hook.asCommand()
+	if isPlain {
+		_, err := im.addCommand(c)
+		return err
+	}
+	if hook.Language == "pygrep" && im.addPygrep(hook) {
+		return nil
+	}
+	return im.delegate(hook)
+}
+
+// asCommand translates a local hook, if it needs no environment and globs can pick its files.
+func (hook preCommitHook) asCommand() (c command, isPlain bool) {
+	globs, err := hook.fileGlobs()
+	words, isSplit := splitWords(hook.Entry)
+	isSystem := slices.Contains([]string{"system", "script", "unsupported", "unsupported_script"}, hook.Language)
+	if !isSplit || !isSystem || err != nil && hook.takesFiles() {
+		return c, false
+	}
+	if strings.HasSuffix(hook.Language, "script") && !strings.Contains(words[0], "/") {
+		words[0] = "./" + words[0]
+	}
+	c.name = hook.ID
+	c.Tier = hook.tier
+	c.Run = shell.JoinWords(append(words, hook.Args...))
+	switch {
+	case !hook.takesFiles() && !hook.AlwaysRun:
+		c.triggers = globs
+	case !hook.takesFiles():
+	case hook.AlwaysRun:
+		return c, false // With no file to hand it, a check by file would not run.
+	default:
 		c.Files = globs
-	case passes && len(im.matching(globs)) > 0:
-		c.Files, c.Inputs = globs, glob.List{"**"}
+		c.Run += " " + allFiles
 	}
-	if slices.Equal(globs, glob.List{"**"}) {
-		globs = nil // It names no docs in particular.
+	return c, true
+}
+
+// judgesProject matches the ids of well-known hooks that judge more than the files that they are handed.
+const judgesProject = `(^|[-_])(go-?(vet|build|critic|sec|staticcheck|revive)|tests?|pytest|build|tidy|golangci|staticcheck` +
+	`|mypy|pyright|pylint|tsc|cargo|clippy|terraform|tflint|helm|docs|buf|lock|gitleaks|trufflehog|actionlint|zizmor)($|[-_])` +
+	`|^(check-hooks-apply|check-useless-excludes|no-commit-to-branch|forbid-(new-)?submodules|destroyed-symlinks|commitizen-branch)$`
+
+// delegate has prek or pre-commit run a hook, since they know its repository and install its environment.
+func (im *importer) delegate(hook preCommitHook) error {
+	if hook.ID == "" || hook.ID[0] == '-' {
+		return errors.New("it has no id to run it by")
 	}
-	command, err := splitWords(hook.Entry)
+	words := []string{im.preCommitRunner, "run", hook.ID, "--config", im.file}
+	if hook.tier == checks.CI {
+		words = append(words, "--hook-stage", "pre-push")
+	}
+	c := checks.Settings{Tier: hook.tier, Run: shell.JoinWords(words)}
+	about := strings.Join(append([]string{hook.ID, hook.Entry}, hook.Args...), " ") + " "
+	if !hook.takesFiles() || hook.AlwaysRun || matches(judgesProject, hook.ID) || matches(judgesPackages, about) {
+		c.Run += " --all-files"
+	} else {
+		// The runner picks among these by the hook's own patterns and types.
+		globs, err := preCommitHook{Files: hook.Files, Exclude: hook.Exclude, file: hook.file}.fileGlobs()
+		if err != nil {
+			globs = glob.List{"**"}
+		}
+		c.Files = globs
+		c.Inputs = im.settingsFiles()
+		c.Run += " --files " + allFiles
+		for _, arg := range hook.Args {
+			if file := arg[strings.LastIndexByte(arg, '=')+1:]; file != "." && im.has(file) {
+				c.Inputs = append(c.Inputs, glob.Escape(file))
+			}
+		}
+	}
+	if matches(`fix|fmt|format|black|sort|prettier|imports|upgrade|docs|tidy|golines|`+editsFiles, about) {
+		c.Fix = c.Run + " || " + c.Run // A run that changes a file fails.
+	}
+	if matches(usesAdvisories+`|no-commit-to-branch|commitizen-branch`, about) {
+		c.Cache = new(false)
+	}
+	if matches(golangci.Lint+`(-full)? `, about) {
+		c.Run = ownTempDir + c.Run
+	}
+	added, err := im.draft.addCheck(hook.ID, "from "+im.file, c)
 	if err != nil {
 		return err
 	}
-	if strings.HasSuffix(hook.Language, "script") && !strings.Contains(command[0], "/") {
-		command[0] = "./" + command[0]
-	}
-	for i, word := range append(command, hook.Args...) {
-		if !regexp.MustCompile(`^[\w@%+=:,./-]+$`).MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		if i > 0 {
-			c.Run += " "
-		}
-		c.Run += word
-	}
-	return im.addCommand(hook.ID, c, globs)
+	added.isImported = true
+	added.runsGoTests = matches(`\bgo[- ](unit-)?tests?\b`, about)
+	return nil
 }
 
-// pygrep hooks forbid a pattern, as a rule does.
-func (im *importer) pygrep(hook preCommitHook, files glob.List) error {
+// addPygrep makes a rule of a hook that forbids a pattern, and reports whether it could.
+func (im *importer) addPygrep(hook preCommitHook) bool {
+	files, err := hook.fileGlobs()
 	rule := config.Rule{Paths: files, Forbid: withoutVerbosity(strings.TrimRight(hook.Entry, "\n")), Message: hook.Name}
 	for _, arg := range hook.Args {
 		if arg != "-i" && arg != "--ignore-case" {
-			return fmt.Errorf("it passes %s to pygrep", arg)
+			return false
 		}
 		rule.Forbid = "(?i)" + rule.Forbid
 	}
-	return im.draft.addRule(hook.ID, "from "+im.file, rule)
+	return err == nil && im.draft.addRule(cmp.Or(hook.ID, hook.Name), "from "+im.file, rule) == nil
 }
 
 // splitWords splits an entry as pre-commit does: with a shell's quotes, and nothing else of a shell.
-func splitWords(entry string) (split []string, err error) {
+// It fails if the entry is empty, or leaves a quote open.
+func splitWords(entry string) (split []string, ok bool) {
 	const piece = `(?s)[^\s"'\\]+|\\.|'[^']*'|"(?:[^"\\]|\\.)*"`
 	word := regexp.MustCompile(`(?:` + piece + `)+`)
 	if strings.TrimSpace(entry) == "" || strings.TrimSpace(word.ReplaceAllString(entry, "")) != "" {
-		return nil, errors.New("its entry is empty, or leaves a quote open")
+		return nil, false
 	}
 	for _, quoted := range word.FindAllString(entry, -1) {
 		split = append(split, regexp.MustCompile(piece).ReplaceAllStringFunc(quoted, func(piece string) string {
@@ -153,5 +244,5 @@ func splitWords(entry string) (split []string, err error) {
 			return piece
 		}))
 	}
-	return split, nil
+	return split, true
 }

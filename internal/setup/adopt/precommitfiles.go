@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/treemark/treemark/glob"
 )
 
 // fileGlobs returns globs for the files that a hook's patterns and types select.
-func (hook preCommitHook) fileGlobs(file *preCommitConfig) (glob.List, error) {
+func (hook preCommitHook) fileGlobs() (glob.List, error) {
+	file := hook.file
 	if hook.Files != "" && file.Files != "" {
 		return nil, errors.New("both it and the whole file have a files pattern")
 	}
@@ -31,31 +33,47 @@ func (hook preCommitHook) fileGlobs(file *preCommitConfig) (glob.List, error) {
 			return nil, err
 		}
 	}
-	var excluded []string
-	for _, expression := range []string{hook.Exclude, file.Exclude} {
-		if expression != "" && expression != "^$" {
-			more, err := globsFor(expression)
-			if err != nil {
-				return nil, err
-			}
-			excluded = append(excluded, more...)
-		}
+	excluded, err := excludedBy(hook.Exclude, file.Exclude)
+	if err != nil {
+		return nil, err
 	}
 	endings, err := endingsOf(hook.ExcludeTypes)
 	if endings != "" {
 		excluded = append(excluded, "**/*"+endings)
 	}
-	return append(globs, excluding(excluded)...), err
+	if err != nil {
+		return nil, err
+	}
+	return append(globs, excluding(excluded)...), nil
+}
+
+// excludedBy returns globs for the files that some exclude patterns match.
+func excludedBy(expressions ...string) (excluded []string, err error) {
+	for _, expression := range expressions {
+		if expression == "" || expression == "^$" {
+			continue
+		}
+		more, err := globsFor(expression)
+		if err != nil {
+			return nil, err
+		}
+		excluded = append(excluded, more...)
+	}
+	slices.Sort(excluded)
+	return slices.Compact(excluded), nil
 }
 
 // endingsOf returns the glob for how the names of files of these types end, or "" for any file.
 func endingsOf(types []string) (string, error) {
 	extensions := map[string]string{
-		"python": "py", "javascript": "js,mjs,cjs", "shell": "sh,bash,bats,zsh", "bash": "bash,bats", "markdown": "md,markdown",
-		"yaml": "yaml,yml", "rust": "rs", "ruby": "rb,rake,gemspec", "c": "c,h", "c++": "cc,cpp,cxx,h,hh,hpp,hxx", "terraform": "tf,tfvars",
-		"kotlin": "kt,kts", "scala": "scala,sbt,sc", "c#": "cs,csx", "jupyter": "ipynb", "html": "html,htm",
+		"python": "py", "javascript": "js,mjs,cjs", "shell": "sh,bash,bats,zsh", "bash": "bash,bats",
+		"markdown": "md,markdown", "yaml": "yaml,yml", "rust": "rs", "ruby": "rb,rake,gemspec", "c": "c,h",
+		"c++": "cc,cpp,cxx,h,hh,hpp,hxx", "terraform": "tf,tfvars", "kotlin": "kt,kts", "scala": "scala,sbt,sc",
+		"c#": "cs,csx", "jupyter": "ipynb", "html": "html,htm",
 	}
-	for same := range strings.FieldsSeq("css dart go graphql java json jsx lua nix php proto pyi rst scss sql svelte svg swift toml ts tsx vue xml") {
+	const ownExtension = "css dart go graphql java json jsx lua nix php proto pyi rst scss sql svelte svg swift toml " +
+		"ts tsx vue xml"
+	for same := range strings.FieldsSeq(ownExtension) {
 		extensions[same] = same
 	}
 	var all []string
@@ -89,9 +107,12 @@ func withEndings(globs []string, endings string) (narrowed []string, err error) 
 			if !glob.Exactly("**/*"+endings, pattern) {
 				return nil, errors.New("its files and types do not make one glob")
 			}
-		case glob.Exactly("**/*"+endings, strings.TrimSuffix(pattern, "*")):
-			pattern = strings.TrimSuffix(pattern, "*")
 		default:
+			// The name may end where the star stands. A "?" is nearly always a dot that was not escaped.
+			stem := strings.TrimSuffix(pattern, "*")
+			if glob.Exactly("**/*"+endings, strings.ReplaceAll(stem, "?", ".")) {
+				narrowed = append(narrowed, stem)
+			}
 			pattern += endings
 		}
 		narrowed = append(narrowed, pattern)

@@ -38,7 +38,8 @@ func globsFor(expression string) ([]string, error) {
 		}
 		globs = append(globs, acrossDirectories(spelling)...)
 	}
-	if len(globs) == 0 || len(globs) > maxGlobs || slices.ContainsFunc(globs, func(g string) bool { return glob.Problem(g) != "" || glob.Clean(g) != g }) {
+	isUnsound := func(pattern string) bool { return glob.Problem(pattern) != "" || glob.Clean(pattern) != pattern }
+	if len(globs) == 0 || len(globs) > maxGlobs || slices.ContainsFunc(globs, isUnsound) {
 		return nil, fault
 	}
 	return slices.Compact(slices.Sorted(slices.Values(globs))), nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/machine"
 	"github.com/treemark/treemark/marker"
 )
@@ -25,8 +26,21 @@ func (f *treeFacts) Surroundings(ctx context.Context) (marker.Manifest, error) {
 		for _, submodule := range submodules {
 			refs = append(refs, machine.SubmoduleRef(submodule))
 		}
-		return f.Facts(ctx, refs...)
+		conversions, err := f.conversions(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return f.Facts(ctx, append(refs, conversions...)...)
 	})
+}
+
+// conversions names all that decides what the tree's blobs become on disk.
+func (f *treeFacts) conversions(ctx context.Context) ([]marker.Ref, error) {
+	var refs []marker.Ref
+	for _, entry := range git.ConversionFiles(f.listing) {
+		refs = append(refs, marker.Ref{Kind: marker.File, Name: entry.Path})
+	}
+	return refs, nil
 }
 
 // sharedInputs is [checks.Input.Shared], with a warning if the check's inputs match nothing.
@@ -37,7 +51,8 @@ func (f *treeFacts) sharedInputs(ctx context.Context, j *job) (facts marker.Mani
 		return nil, "", err
 	}
 	facts = marker.Manifest{{
-		Kind: marker.Definition, Name: "the definition of " + j.Name, Value: marker.Hash(j.Version + string(definition)),
+		Kind: marker.Definition, Name: "the definition of " + j.Name,
+		Value: marker.Hash(j.Version + j.view() + string(definition)),
 	}}
 	if len(settings.Inputs) > 0 {
 		files, found := f.Matching(settings.Inputs)

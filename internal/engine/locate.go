@@ -44,7 +44,7 @@ func (x *jobExec) locate(failure checks.Failure) Failure {
 		}
 		output.WriteString(x.inUserTerms(failure.Dir, line) + "\n")
 	}
-	located.Output = output.String()
+	located.Output = output.String() + x.viewHint(text)
 	return located
 }
 

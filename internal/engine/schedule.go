@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/snapshot"
 )
 
@@ -18,6 +19,7 @@ import (
 type scheduler struct {
 	cores int64
 	free  *semaphore.Weighted
+	views viewGate
 
 	mu sync.Mutex
 	// besideWriter says of each running job whether a possible writer has run beside it.
@@ -31,8 +33,27 @@ func newScheduler() *scheduler {
 	return &scheduler{cores: cores, free: semaphore.NewWeighted(cores), besideWriter: map[*job]bool{}}
 }
 
-// enter waits for a core, or for all of them, and for a snapshot that holds the tree.
+// enter waits for a core, or for all of them, and for a snapshot that holds the tree in the job's view.
 func (s *scheduler) enter(ctx context.Context, j *job, snap *snapshot.Snapshot, alone bool) (leave func(), err error) {
+	if !snap.Uncommitted() {
+		return s.takeCores(ctx, j, snap, alone)
+	}
+	leaveView, err := s.views.enter(ctx, j.view())
+	if err != nil {
+		return nil, err
+	}
+	freeCores, err := s.takeCores(ctx, j, snap, alone)
+	if err != nil {
+		leaveView()
+		return nil, err
+	}
+	return func() {
+		freeCores()
+		leaveView()
+	}, nil
+}
+
+func (s *scheduler) takeCores(ctx context.Context, j *job, snap *snapshot.Snapshot, alone bool) (free func(), err error) {
 	share := int64(1)
 	if alone {
 		share = s.cores
@@ -65,6 +86,11 @@ func (s *scheduler) admit(ctx context.Context, j *job, snap *snapshot.Snapshot, 
 			return false, err
 		}
 		s.touched = false
+	}
+	if view := j.view(); view != "" {
+		if err := snap.ShowCommitted(ctx, view == checks.ViewCommitted); err != nil {
+			return false, err
+		}
 	}
 	besideWriter := false
 	for other := range s.besideWriter {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/treemark/treemark/internal/builtin"
 	"github.com/treemark/treemark/internal/cache"
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/machine"
@@ -53,12 +54,14 @@ func (t *Tree) newWorkspace(ctx context.Context, m *machine.Machine, distrust bo
 }
 
 func (t *Tree) takeSnapshot(ctx context.Context, w *workspace) (*snapshot.Snapshot, error) {
+	neighbours := make(chan []string, 1)
+	go func() { neighbours <- builtin.Neighbours(ctx, w.facts.config, w.facts) }()
 	commit, err := t.Commit(ctx)
 	if err != nil {
 		return nil, err
 	}
 	spec := snapshot.Spec{
-		Repo: t.scratch, Listing: w.facts.listing, Commit: commit,
+		Repo: t.scratch, Listing: w.facts.listing, Commit: commit, Neighbours: <-neighbours,
 		Carry: w.facts.config.Carry, Ignored: w.ignored, Machine: w.facts.machine,
 	}
 	if spec.Repo == nil {
@@ -107,7 +110,7 @@ func (x *jobExec) Env(dir string, more ...string) []string {
 	if work := x.facts.Getenv("GOWORK"); work != "off" && work != "auto" && filepath.IsLocal(work) {
 		env = append(env, "GOWORK="+x.Path(work))
 	}
-	env = append(env, more...)
+	env = slices.Concat(env, x.snapshot.Env(), more)
 	for _, name := range slices.Sorted(maps.Keys(x.job.settings.SetEnv)) {
 		env = append(env, name+"="+x.job.settings.SetEnv[name])
 	}

@@ -23,10 +23,10 @@ func isRedirect(name string) bool {
 }
 
 // isLocal covers `git rev-parse --local-env-vars`, and the variables that git
-// adds for a commit's hooks.
+// adds for a commit's hooks. Git never sets GIT_CONFIG_COUNT, so that is the user's.
 func isLocal(name string) bool {
 	switch name {
-	case "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_CONFIG_COUNT",
+	case "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG",
 		"GIT_CONFIG_PARAMETERS", "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE", "GIT_INTERNAL_SUPER_PREFIX",
 		"GIT_NO_REPLACE_OBJECTS", "GIT_OBJECT_DIRECTORY", "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE",
 		"GIT_EXEC_PATH", "GIT_EDITOR", "GIT_REFLOG_ACTION", "GIT_NAMESPACE":

@@ -49,8 +49,12 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 // from the hook or repository that Treemark was started in. Its commands hold
 // lock, if there is one.
 func At(root, gitDir string, lock *sys.Lock) *Repo {
-	env := slices.Concat(CleanEnv(os.Environ()), plainOutput, []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + root})
-	return &Repo{Root: root, GitDir: gitDir, CommonDir: commonDir(gitDir), IndexFile: filepath.Join(gitDir, "index"), env: env, lock: lock}
+	// Settings in variables would outrank those of a snapshot.
+	env := without(CleanEnv(os.Environ()), func(name string) bool { return name == "GIT_CONFIG_COUNT" })
+	return &Repo{
+		Root: root, GitDir: gitDir, CommonDir: commonDir(gitDir), IndexFile: filepath.Join(gitDir, "index"),
+		env: slices.Concat(env, plainOutput, []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + root}), lock: lock,
+	}
 }
 
 // locate reads the usual layouts (see gitrepository-layout) directly, because

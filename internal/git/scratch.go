@@ -53,7 +53,7 @@ func (r *Repo) CopyIndex() (*Scratch, error) {
 	// made in the same second as the last `git add`.
 	if err := sys.CopyContent(r.IndexFile, s.IndexFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.Close()
-		return nil, fmt.Errorf("copying the index (%w): free some space, or set XDG_CACHE_HOME to a directory that has some", err)
+		return nil, fmt.Errorf("copying the index (%w): free some space, or %s", err, sys.MoveCacheAdvice())
 	}
 	return s, nil
 }
@@ -133,14 +133,15 @@ func (s *Scratch) add(ctx context.Context, except []string) (warnings string, er
 
 // Stage stages these paths in the scratch index as they are on disk.
 func (s *Scratch) Stage(ctx context.Context, paths []string) error {
-	_, err := s.OutputWithStdin(ctx, Terminate(paths, "\x00"), s.indexing(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")...)
+	args := s.indexing(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	_, err := s.OutputWithStdin(ctx, Terminate(paths, "\x00"), args...)
 	return err
 }
 
-// CommitTree writes a commit of tree, on top of parent if there is one.
-func (s *Scratch) CommitTree(ctx context.Context, tree, parent string) (string, error) {
+// CommitTree writes a commit of tree on top of its parents.
+func (s *Scratch) CommitTree(ctx context.Context, tree string, parents ...string) (string, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", "-m", "Uncommitted changes", tree}
-	if parent != "" {
+	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
 	return s.With("GIT_AUTHOR_NAME=Treemark", "GIT_AUTHOR_EMAIL=treemark@localhost",

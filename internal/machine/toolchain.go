@@ -31,7 +31,9 @@ func (m *Machine) GoEnv(ctx context.Context, dir string, env []string, names ...
 	}
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, append([]string{"env", "-json"}, names...)...)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, env, &stderr
+	cmd.Dir = dir
+	cmd.Env = env
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("go does not work here (%w): %s", err, bytes.TrimSpace(stderr.Bytes())))
@@ -79,11 +81,7 @@ func (m *Machine) goSignature(program, lines string) string {
 	if _, err := os.Stat(filepath.Join(root, "VERSION")); err != nil {
 		return ""
 	}
-	userFile := m.Getenv("GOENV")
-	if dir, err := os.UserConfigDir(); userFile == "" && err == nil {
-		userFile = filepath.Join(dir, "go", "env")
-	}
-	files := signature(program, filepath.Join(root, "go.env"), userFile)
+	files := signature(program, filepath.Join(root, "go.env"), goEnvFile(m.Getenv))
 	if files == "" {
 		return ""
 	}
@@ -96,4 +94,25 @@ func (m *Machine) goSignature(program, lines string) string {
 	_, noGCC := m.LookPath("gcc")
 	_, noClang := m.LookPath("clang")
 	return marker.Hash(fmt.Sprintf("%s %q %q %t %t", files, lines, variables, noGCC == nil, noClang == nil))
+}
+
+// goEnvFile is the file that `go env -w` writes.
+func goEnvFile(getenv func(string) string) string {
+	file := getenv("GOENV")
+	if dir, err := os.UserConfigDir(); file == "" && err == nil {
+		return filepath.Join(dir, "go", "env")
+	}
+	return file
+}
+
+// GoFlags returns the user's GOFLAGS, from the environment or from `go env -w`, without running go.
+func GoFlags(getenv func(string) string) string {
+	var written string
+	text, _ := os.ReadFile(goEnvFile(getenv))
+	for line := range strings.Lines(string(text)) {
+		if flags, ok := strings.CutPrefix(line, "GOFLAGS="); ok {
+			written = strings.TrimSpace(flags)
+		}
+	}
+	return cmp.Or(getenv("GOFLAGS"), written)
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,17 +40,22 @@ func (s *Snapshot) findCarried(ctx context.Context) (carried, error) {
 		}
 		patterns = append(ignored, patterns...)
 	}
+	links := map[string]string{}
 	for _, pattern := range patterns {
 		dirs, files, err := machine.Matching(s.spec.Repo.Root, pattern)
 		if err != nil {
 			return found, err
 		}
-		found.dirs = append(found.dirs, dirs...)
+		for _, dir := range dirs {
+			if s.linkIntoTree(dir, links) == "" {
+				found.dirs = append(found.dirs, dir)
+			}
+		}
 		for _, file := range files {
-			// The tree has the last word, and nothing is written through its links.
-			owner, below := s.spec.Listing.Nearest(file)
 			isWanted := s.spec.Ignored == nil || s.spec.Ignored(file) || glob.List(s.spec.Carry).Match(file)
-			if owner.Path != file && !below && isWanted {
+			file = cmp.Or(s.linkIntoTree(filetree.Dir(file), links), file)
+			// The tree has the last word, and nothing is written through its links.
+			if isWanted && !s.isTracked(file) {
 				found.files[file] = true
 			}
 		}
@@ -104,7 +110,7 @@ func (s *Snapshot) carry(ctx context.Context) error {
 	for file := range s.carried.files {
 		if !current[s.copyStamp(file)] || changedRecently(filepath.Join(s.spec.Repo.Root, file)) {
 			copied = true
-			if err := s.copyCarried(root, file); err != nil {
+			if err := s.copyCarried(ctx, root, file); err != nil {
 				return err
 			}
 		}
@@ -170,20 +176,75 @@ func (s *Snapshot) removeStrays(root *os.Root) error {
 }
 
 // copyCarried keeps a link that stays within the repository, such as those in
-// node_modules/.bin. A link that leaves it is replaced by the file it names.
-func (s *Snapshot) copyCarried(root *os.Root, file string) error {
+// node_modules/.bin, and makes it lead to the snapshot's own files. A link to a
+// file that the snapshot could not have is replaced by that file.
+func (s *Snapshot) copyCarried(ctx context.Context, root *os.Root, file string) error {
 	from := filepath.Join(s.spec.Repo.Root, file)
 	info, statErr := os.Stat(from)
 	isFile := statErr == nil && info.Mode().IsRegular()
-	if isFile && info.Size() > maxIgnoredCopy && !glob.List(s.spec.Carry).Match(file) {
+	isTooLarge := isFile && info.Size() > maxIgnoredCopy && !glob.List(s.spec.Carry).Match(file)
+	target, err := os.Readlink(from)
+	if err != nil && isTooLarge {
 		return sys.LinkInto(root, file, from)
 	}
-	target, err := os.Readlink(from)
-	leaves := err == nil && (filepath.IsAbs(target) || !filepath.IsLocal(filepath.Join(filepath.Dir(file), target)))
-	if leaves && isFile {
-		if from, err = filepath.EvalSymlinks(from); err != nil {
+	if err != nil || !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(file), target)) {
+		return sys.CopyInto(root, file, from)
+	}
+	inCheckout, leadsBack := s.leadsBack(file)
+	if leadsBack && isFile && !s.carried.files[inCheckout] && !s.isTracked(inCheckout) {
+		// Git refuses a path in a submodule, whose files the snapshot has.
+		ignored, _ := s.spec.Repo.Ignored(ctx, []string{inCheckout})
+		leadsBack = len(ignored) == 0
+	}
+	switch {
+	case leadsBack:
+		relative, err := filepath.Rel(filepath.Dir(file), inCheckout)
+		if err != nil {
 			return err
 		}
+		return sys.LinkInto(root, file, relative)
+	case isFile && !isTooLarge:
+		return sys.CopyInto(root, file, sys.RealPath(from))
 	}
-	return sys.CopyInto(root, file, from)
+	return sys.LinkInto(root, file, sys.RealPath(from))
+}
+
+// leadsBack returns the path in the checkout that a link leads to, by whatever way.
+func (s *Snapshot) leadsBack(link string) (inCheckout string, ok bool) {
+	from := filepath.Join(s.spec.Repo.Root, link)
+	target, err := os.Readlink(from)
+	if err != nil {
+		return "", false
+	}
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(sys.RealPath(filepath.Dir(from)), target)
+	}
+	// Links in the checkout are followed only as a last resort, since the tree may have them otherwise.
+	for _, candidate := range []string{target, sys.RealPath(target)} {
+		if rel, err := filepath.Rel(s.spec.Repo.Root, candidate); err == nil && filepath.IsLocal(rel) {
+			return filepath.ToSlash(rel), true
+		}
+	}
+	return "", false
+}
+
+func (s *Snapshot) isTracked(name string) bool {
+	entry, below := s.spec.Listing.Nearest(name)
+	return below || entry.Path == name
+}
+
+// linkIntoTree returns the link to a tracked directory that a path is or goes through, or "".
+// Copying what is behind that would bring in the working tree's files.
+func (s *Snapshot) linkIntoTree(name string, known map[string]string) string {
+	link, seen := known[name]
+	if seen || name == "." {
+		return link
+	}
+	if link = s.linkIntoTree(filetree.Dir(name), known); link == "" {
+		if target, ok := s.leadsBack(name); ok && s.isTracked(target) {
+			link = name
+		}
+	}
+	known[name] = link
+	return link
 }

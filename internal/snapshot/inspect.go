@@ -47,19 +47,22 @@ func (s *Snapshot) notCarried(c *checkout, paths []string) []string {
 	})
 }
 
-// Touched reports whether anything but ignored files has been written since
-// the snapshot was taken or restored.
+// Touched reports whether anything but ignored files has been written since the
+// snapshot was taken or restored, or HEAD or the index has changed.
 func (s *Snapshot) Touched(ctx context.Context) (bool, error) {
 	for _, c := range s.checkouts {
-		if written, added, err := s.touched(ctx, c); err != nil || len(written)+len(added) > 0 {
+		written, added, err := s.touched(ctx, c)
+		if err != nil || len(written)+len(added) > 0 {
 			return true, err
 		}
 	}
-	return false, nil
+	s.viewMu.Lock()
+	defer s.viewMu.Unlock()
+	return slices.ContainsFunc(s.checkouts, (*checkout).headMoved), nil
 }
 
 // withChanges calls use with each checkout that now holds another tree.
-func (s *Snapshot) withChanges(ctx context.Context, use func(c *checkout, view *git.Scratch, tree string) error) error {
+func (s *Snapshot) withChanges(ctx context.Context, use func(*checkout, *git.Scratch, string) error) error {
 	for _, c := range s.checkouts {
 		written, added, err := s.touched(ctx, c)
 		if err != nil {
@@ -135,7 +138,10 @@ func (s *Snapshot) Restore(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		dir := filepath.Join(filepath.Base(s.Dir), c.prefix)
+		dir, err := filepath.Rel(s.slot, c.repo.Root)
+		if err != nil {
+			return err
+		}
 		for _, file := range added {
 			if err := slot.RemoveAll(filepath.Join(dir, file)); err != nil {
 				return err
@@ -143,6 +149,9 @@ func (s *Snapshot) Restore(ctx context.Context) error {
 		}
 		for _, file := range written {
 			_ = slot.Remove(filepath.Join(dir, file)) // It may be gone, or below a link, which git replaces.
+		}
+		if err := c.writeHead(); err != nil {
+			return err
 		}
 		if err := c.reset(ctx); err != nil {
 			return err

@@ -1,9 +1,12 @@
 // Package snapshot keeps the clean copies of a tree that checks run in.
 //
-// A snapshot is a git repository of its own that borrows the user's objects.
-// Each repository has a small pool of them in the user's cache directory, at
-// stable paths, so that Go's build cache stays warm across worktrees. A
-// snapshot is updated in place, and rebuilt if anything about it is wrong.
+// A snapshot is a git repository of its own, with the user's objects and a copy
+// of their refs and settings. A command sees there what it would see in the
+// user's checkout, had everything that is not being judged been removed.
+//
+// Each repository has a small pool of snapshots at stable paths, so that Go's
+// build cache stays warm across worktrees. A snapshot is updated in place, and
+// rebuilt if anything about it is wrong.
 package snapshot
 
 import (
@@ -11,6 +14,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/treemark/treemark/filetree"
@@ -28,6 +32,8 @@ type Spec struct {
 	Machine *machine.Machine
 	// Ignored, if set, picks more ignored files to carry, so that a fixer sees what it would in the checkout.
 	Ignored func(path string) bool
+	// Neighbours lists clean paths such as ../lib, which must lead from the snapshot where they do from the checkout.
+	Neighbours []string
 }
 
 // A Snapshot is a checked-out tree that one run has to itself.
@@ -42,7 +48,14 @@ type Snapshot struct {
 	carried   carried
 	checkouts []*checkout // the tree's, then its submodules'
 	since     time.Time   // nothing of ours changed in Dir at or after this time
+	env       []string
+
+	viewMu    sync.Mutex // guards what the tree's HEAD names
+	ownCommit string     // the commit that was made of an uncommitted tree
 }
+
+// privateDir is the directory in a slot that is never the tree's.
+const privateDir = ".treemark"
 
 // Take returns a snapshot that holds exactly the tree and its carried files.
 func Take(ctx context.Context, spec Spec) (*Snapshot, error) {
@@ -50,7 +63,7 @@ func Take(ctx context.Context, spec Spec) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Dir: filepath.Join(slot, spec.Repo.Name()), Lock: lock, spec: spec, slot: slot}
+	s := &Snapshot{Dir: treeDir(slot, spec), Lock: lock, spec: spec, slot: slot}
 	if err = s.fill(ctx); err != nil && ctx.Err() == nil {
 		if err = sys.RemoveAll(slot); err == nil {
 			err = s.fill(ctx)
@@ -60,6 +73,7 @@ func Take(ctx context.Context, spec Spec) (*Snapshot, error) {
 		s.Release()
 		return nil, fmt.Errorf("preparing a snapshot: %w", err)
 	}
+	s.shareTrust(ctx)
 	return s, nil
 }
 
@@ -67,18 +81,31 @@ func Take(ctx context.Context, spec Spec) (*Snapshot, error) {
 func (s *Snapshot) Release() { s.Lock.Unlock() }
 
 // Private returns a path that belongs to this snapshot and is outside its tree.
-func (s *Snapshot) Private(name string) string { return filepath.Join(s.slot, ".treemark", name) }
+func (s *Snapshot) Private(name string) string { return filepath.Join(s.slot, privateDir, name) }
 
 func (s *Snapshot) fill(ctx context.Context) error {
 	if err := os.MkdirAll(s.Private(""), 0o700); err != nil {
+		return err
+	}
+	if err := s.clearAround(); err != nil {
+		return err
+	}
+	if err := s.linkNeighbours(); err != nil {
 		return err
 	}
 	var err error
 	if s.carried, err = s.findCarried(ctx); err != nil {
 		return err
 	}
+	top := &checkout{
+		prefix: ".", source: s.spec.Repo.Repo, listing: s.spec.Listing, commit: s.spec.Commit, spare: s.carried.dirs,
+	}
+	if s.Uncommitted() {
+		merging, _ := os.ReadFile(filepath.Join(s.spec.Repo.GitDir, "MERGE_HEAD"))
+		top.merging = string(merging)
+	}
 	s.checkouts = nil
-	if err := s.checkOut(ctx, &checkout{prefix: ".", source: s.spec.Repo.Repo, listing: s.spec.Listing, commit: s.spec.Commit, spare: s.carried.dirs}); err != nil {
+	if err := s.checkOut(ctx, top); err != nil {
 		return err
 	}
 	if err := s.carry(ctx); err != nil {

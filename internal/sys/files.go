@@ -16,7 +16,7 @@ import (
 func CacheDir(name string) (string, error) {
 	base, err := os.UserCacheDir()
 	if err != nil {
-		return "", fmt.Errorf("no cache directory (%w): set HOME or XDG_CACHE_HOME", err)
+		return "", fmt.Errorf("no cache directory (%w): %s", err, MoveCacheAdvice())
 	}
 	dir := filepath.Join(base, "treemark", name)
 	if _, err := os.Stat(dir); err == nil {
@@ -25,9 +25,21 @@ func CacheDir(name string) (string, error) {
 	// Some CI systems keep the cache inside the checkout, where git must not see it.
 	err = errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(base, "treemark", ".gitignore"), []byte("*\n"), 0o600))
 	if err != nil {
-		return "", fmt.Errorf("cannot create %s: make it writable, or set XDG_CACHE_HOME to a directory that is", dir)
+		return "", fmt.Errorf("cannot create %s: make it writable, or %s", dir, MoveCacheAdvice())
 	}
 	return dir, nil
+}
+
+// MoveCacheAdvice says how to choose the cache directory on this system.
+func MoveCacheAdvice() string {
+	variable := "XDG_CACHE_HOME"
+	switch runtime.GOOS {
+	case "windows":
+		variable = "LocalAppData"
+	case "darwin":
+		variable = "HOME"
+	}
+	return "set " + variable + " to a writable directory"
 }
 
 // DataDir returns the real path of the named directory under Treemark's part of
@@ -64,7 +76,7 @@ func TempDir() (string, error) {
 	}
 	dir, err := os.MkdirTemp(parent, "")
 	if err != nil {
-		return "", fmt.Errorf("%w: make the directory writable, free some space, or set XDG_CACHE_HOME", err)
+		return "", fmt.Errorf("%w: make the directory writable, free some space, or %s", err, MoveCacheAdvice())
 	}
 	return dir, nil
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"runtime"
 	"time"
 )
 
@@ -73,15 +74,31 @@ var ErrLocked = errors.New("locked by another process")
 
 // TryLock locks the file at path, creating it if needed. It never waits.
 func TryLock(path string) (*Lock, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := lockFile(file); err != nil {
+	for {
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+		if err != nil {
+			return nil, err
+		}
+		if err := lockFile(file); err != nil {
+			_ = file.Close()
+			return nil, err
+		}
+		// The last holder may have removed the file since we opened it.
+		locked, err := file.Stat()
+		if named, statErr := os.Stat(path); err != nil || statErr == nil && os.SameFile(locked, named) {
+			return &Lock{file}, nil
+		}
 		_ = file.Close()
-		return nil, err
 	}
-	return &Lock{file}, nil
+}
+
+// Remove frees the lock and removes its file.
+func (l *Lock) Remove() {
+	err := os.Remove(l.file.Name())
+	l.Unlock()
+	if err != nil && runtime.GOOS == "windows" {
+		_ = os.Remove(l.file.Name()) // Windows removes only a file that nobody has open.
+	}
 }
 
 // Unlock frees the lock, even if a child that shares it is still running.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/treemark/treemark/checks"
-	"github.com/treemark/treemark/internal/shell"
 )
 
 // Env returns what a run needs to know of the toolchain that works in dir.
@@ -42,7 +41,8 @@ func infrastructureError(output string) error {
 			return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(line, text) })
 		}
 		switch {
-		case has("dial tcp", "proxyconnect", "i/o timeout", "TLS handshake", "connection reset", "disabled by GOPROXY=off", "toolchain not available"),
+		case has("dial tcp", "proxyconnect", "i/o timeout", "TLS handshake", "connection reset"),
+			has("disabled by GOPROXY=off", "toolchain not available"),
 			has("reading http") && has(": 401 ", ": 403 ", ": 407 ", ": 429 ", ": 500 ", ": 502 ", ": 503 ", ": 504 "):
 			return fmt.Errorf("go could not download a module (%s): check the network and GOPROXY, then run again", line)
 		case has("requires go >= "):
@@ -52,12 +52,4 @@ func infrastructureError(output string) error {
 		}
 	}
 	return nil
-}
-
-// inModule writes a go command as the user would run it from the root.
-func inModule(dir, args string) string {
-	if dir == "." {
-		return "go " + args
-	}
-	return "go -C " + shell.Quote(dir) + " " + args
 }

@@ -2,7 +2,6 @@ package golang
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 
@@ -29,9 +28,8 @@ type goTree struct {
 
 func (s *Suite) load(ctx context.Context, tree checks.Tree) (*goTree, error) {
 	return s.goTree.Get("", func() (*goTree, error) {
-		var sources, moduleFiles []filetree.Entry
+		var sources []filetree.Entry
 		var links, cSources marker.Manifest
-		gowork := tree.Getenv("GOWORK")
 		for _, entry := range tree.Listing().Files {
 			switch {
 			case entry.Mode == filetree.Symlink:
@@ -42,8 +40,6 @@ func (s *Suite) load(ctx context.Context, tree checks.Tree) (*goTree, error) {
 				}
 			case entry.Mode == filetree.Gitlink, classify.IsSource(entry.Path), strings.HasSuffix(entry.Path, ".inc"):
 				cSources = append(cSources, tree.Content(entry))
-			case path.Base(entry.Path) == "go.mod", strings.HasSuffix(entry.Path, ".work"), entry.Path == gowork:
-				moduleFiles = append(moduleFiles, entry)
 			}
 		}
 		t := &goTree{
@@ -51,11 +47,8 @@ func (s *Suite) load(ctx context.Context, tree checks.Tree) (*goTree, error) {
 			links:    tree.Part(marker.Part, "the symbolic links", links),
 			cSources: tree.Part(marker.Part, "the C sources", cSources),
 		}
-		dirs, err := s.moduleDirs(tree.Listing())
-		if err != nil {
-			return nil, err
-		}
-		if t.modules, err = readModules(ctx, tree, dirs, moduleFiles); err != nil {
+		var err error
+		if t.modules, err = s.readModules(ctx, tree); err != nil {
 			return nil, err
 		}
 		if t.headers, err = gosrc.Headers(ctx, tree, sources); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -88,6 +89,11 @@ func toolchain(m *gosrc.Module) []marker.Ref {
 	refs := []marker.Ref{{Kind: marker.Go, Name: m.GoLines}, {Kind: marker.Env, Name: "GOWORK"}}
 	for _, dir := range m.Outside {
 		refs = append(refs, marker.Ref{Kind: marker.Outside, Name: dir})
+	}
+	for _, file := range m.FlagFiles {
+		if filepath.IsLocal(file) {
+			refs = append(refs, marker.Ref{Kind: marker.File, Name: file})
+		}
 	}
 	return refs
 }

@@ -2,11 +2,16 @@ package golang
 
 import (
 	"context"
+	"slices"
 	"strings"
+
+	"golang.org/x/mod/module"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/classify"
 	"github.com/treemark/treemark/internal/golang/gosrc"
+	"github.com/treemark/treemark/internal/plaintext"
+	"github.com/treemark/treemark/internal/shell"
 )
 
 // Tidy returns the tidy check.
@@ -53,8 +58,15 @@ func (s *Suite) planTidy(ctx context.Context, in *checks.Input) (*checks.Plan, e
 func tidy(
 	ctx context.Context, x checks.Exec, m *gosrc.Module, unit *checks.Unit, report checks.Reporter, flags ...string,
 ) error {
-	args := append([]string{"go", "mod", "tidy"}, flags...)
-	exit, err := x.Run(ctx, checks.Command{Dir: m.Dir, Env: moduleEnv(x, m), Args: args})
+	run := func(more ...string) (checks.Exit, error) {
+		args := slices.Concat([]string{"go", "mod", "tidy"}, flags, more)
+		return x.Run(ctx, checks.Command{Dir: m.Dir, Env: moduleEnv(x, m), Args: args})
+	}
+	exit, err := run()
+	// Tidy knows nothing of go.work, so it looks on the network for a module that is only there.
+	if err == nil && exit.Code != 0 && missesOnlySiblings(m, exit.Output) {
+		exit, err = run("-e")
+	}
 	if err != nil {
 		return err
 	}
@@ -63,13 +75,53 @@ func tidy(
 		return nil
 	}
 	failure := checks.Failure{Units: []*checks.Unit{unit}, Dir: m.Dir, Output: exit.Output}
-	if strings.Contains(exit.Output, "+++ tidy/") {
-		failure.Remedy = inModule(m.Dir, "mod tidy")
-	} else if err := infrastructureError(exit.Output); err != nil {
-		return err
+	if !strings.Contains(exit.Output, tidyDiff) {
+		if err := infrastructureError(exit.Output); err != nil {
+			return err
+		}
 	}
-	report.Fail(failure)
+	report.Fail(aboutModule(failure))
 	return nil
+}
+
+// tidyDiff is in each difference that `go mod tidy -diff` prints.
+const tidyDiff = "+++ tidy/"
+
+// aboutModule gives a remedy to go's complaints about a module as a whole, and
+// names the module, which go does not. The failure's Dir is the module's.
+func aboutModule(failure checks.Failure) checks.Failure {
+	has := func(text string) bool { return strings.Contains(failure.Output, text) }
+	switch {
+	case has(tidyDiff), has("updates to go.mod needed"), has("missing go.sum entry"):
+		failure.Remedy = checks.FixCommand
+	case has("listed in go.work"):
+		failure.Output += "To leave this module unchecked, list the others under modules in treemark.toml.\n"
+		failure.Remedy = "go work use " + shell.Quote(failure.Dir)
+	case !strings.HasPrefix(failure.Output, "go: "):
+		return failure
+	}
+	if failure.Dir != "." {
+		failure.Output = "In the module " + plaintext.QuoteIfUnsafe(failure.Dir) + ":\n" + failure.Output
+	}
+	return failure
+}
+
+// missesOnlySiblings reports whether all the packages that tidy could not find are in the module's workspace.
+func missesOnlySiblings(m *gosrc.Module, output string) bool {
+	missed := false
+	for line := range strings.Lines(output) {
+		// Each chain of imports is indented, and ends in "PACKAGE: CAUSE".
+		pkg, _, isCause := strings.Cut(line, ": ")
+		if !isCause || !strings.HasPrefix(pkg, "\t") || module.CheckPath(pkg[1:]) != nil {
+			continue
+		}
+		isWithin := func(sibling string) bool { return strings.HasPrefix(pkg+"/", "\t"+sibling+"/") }
+		if !slices.ContainsFunc(m.Siblings, isWithin) {
+			return false
+		}
+		missed = true
+	}
+	return missed && !strings.Contains(output, tidyDiff)
 }
 
 func (s *Suite) fixTidy(

@@ -18,16 +18,24 @@ import (
 // A Module is one Go module in the tree. Its paths start at the root.
 type Module struct {
 	Dir string
-	// Work is the go.work that uses the module, or "".
+	// Work is the go.work in force for the module, or "". Go refuses a module that it does not use.
 	Work string
+	// Apart means that a go.work leaves it out, and that it has no package for go to refuse.
+	Apart bool
+	// Siblings is the paths of the workspace's other modules.
+	Siblings []string
 	// GoLines is the lines that select the toolchain, such as "go 1.26.0".
 	GoLines string
 	// Godebug is the settings that its test binaries start with.
 	Godebug string
 	// Reach is the directories of the modules in the tree that it builds with, its own first.
 	Reach []string
-	// Outside is the absolute directories of the modules it takes from elsewhere on this machine.
+	// Outside is the directories of the modules it takes from elsewhere on this
+	// machine. Each is absolute, or starts with "../".
 	Outside []string
+	// FlagFiles is the files that flags such as -modfile and -overlay have go read.
+	// Each is absolute, or starts at the root.
+	FlagFiles []string
 }
 
 // Hidden reports whether the go command passes over a path when it looks for packages.
@@ -76,43 +84,55 @@ func (o *Owners) Of(dir string) string {
 	return owner
 }
 
-// ReadModule describes the module in dir. Read returns the text of a go.mod or
-// go.work, or nil. Gowork is the user's GOWORK, relative to the root if it is
-// in the repository. A file that does not parse is left for go to complain of.
-func ReadModule(dir, gowork string, read func(path string) []byte) (*Module, error) {
-	m := &Module{Dir: dir, Reach: []string{dir}}
-	if filepath.IsAbs(gowork) {
-		return nil, fmt.Errorf("GOWORK names %s, which a fresh clone would not have: unset it, or set it to off", gowork)
+// A Layout is all that decides which modules go builds together.
+type Layout struct {
+	Listing *filetree.Listing
+	// Read returns the text of a file such as a go.mod, or nil.
+	Read func(path string) []byte
+	// GOWORK is the user's, from the root if it is in the repository.
+	GOWORK string
+	// Flags is all that go may be given.
+	Flags []string
+}
+
+// Module describes the module in dir. A file that does not parse is left for go to complain of.
+func (l Layout) Module(dir string) (*Module, error) {
+	if filepath.IsAbs(l.GOWORK) {
+		return nil, fmt.Errorf("GOWORK names %s, which a fresh clone would not have: unset it, or set it to off", l.GOWORK)
 	}
-	mains := []string{dir}
-	var replaces []replacement
-	if file, work := findWork(dir, gowork, read); work != nil {
-		m.Work, m.GoLines, m.Godebug = file, goLines(work.Go, work.Toolchain), godebug(work.Godebug)
-		for _, use := range work.Use {
-			if err := m.reach(file, use.Path, "go work edit -dropuse="+shell.Quote(use.Path)); err != nil {
-				return nil, err
-			}
-		}
-		mains = slices.Clone(m.Reach)
-		for _, r := range work.Replace {
-			replaces = append(replaces, replacement{file, r})
-		}
+	m := &Module{Dir: dir, Reach: []string{dir}}
+	replaces, err := l.joinWorkspace(m)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, main := range m.Reach {
+		files = append(files, path.Join(main, "go.mod"))
 	}
 	required := map[string]bool{}
-	for _, main := range mains {
-		file := path.Join(main, "go.mod")
-		parsed, err := modfile.Parse(file, read(file), nil)
+	for i, file := range append(files, l.flagValues("modfile")...) {
+		// The paths in a -modfile start at the module, wherever that file is.
+		owner := file
+		if i >= len(files) {
+			file = fromDir(dir, file)
+			owner = files[0]
+		}
+		parsed, err := modfile.Parse(file, l.Read(file), nil)
 		if err != nil {
 			continue
 		}
-		if m.Work == "" {
-			m.GoLines, m.Godebug = goLines(parsed.Go, parsed.Toolchain), godebug(parsed.Godebug)
+		if m.Work == "" && i == 0 {
+			m.GoLines = goLines(parsed.Go, parsed.Toolchain)
+			m.Godebug = godebug(parsed.Godebug)
+		}
+		if owner != files[0] && parsed.Module != nil {
+			m.Siblings = append(m.Siblings, parsed.Module.Mod.Path)
 		}
 		for _, r := range parsed.Require {
 			required[r.Mod.Path] = true
 		}
 		for _, r := range parsed.Replace {
-			replaces = append(replaces, replacement{file, r})
+			replaces = append(replaces, replacement{owner, r})
 		}
 	}
 	for _, r := range replaces {
@@ -124,6 +144,7 @@ func ReadModule(dir, gowork string, read func(path string) []byte) (*Module, err
 			return nil, err
 		}
 	}
+	m.FlagFiles = l.flagFiles(dir)
 	return m, nil
 }
 
@@ -132,27 +153,65 @@ type replacement struct {
 	*modfile.Replace
 }
 
-// findWork returns the go.work in force for the module in dir, if it uses the module.
-func findWork(dir, gowork string, read func(string) []byte) (string, *modfile.WorkFile) {
-	if gowork == "off" {
-		return "", nil
+// joinWorkspace notes the workspace that is in force for m, and returns its replacements.
+func (l Layout) joinWorkspace(m *Module) (replaces []replacement, err error) {
+	file := l.workFile(m.Dir)
+	if file == "" {
+		return nil, nil
 	}
-	file := gowork
-	if file == "" || file == "auto" {
-		for above := dir; ; above = filetree.Dir(above) {
-			if file = path.Join(above, "go.work"); read(file) != nil || above == "." {
-				break
-			}
+	work, err := modfile.ParseWork(file, l.Read(file), nil)
+	if err != nil {
+		m.Work = file
+		return nil, nil //nolint:nilerr // Go says what is wrong with it.
+	}
+	isUsed := slices.ContainsFunc(work.Use, func(use *modfile.Use) bool {
+		return path.Join(filetree.Dir(file), use.Path) == m.Dir
+	})
+	if !isUsed && !l.hasPackages(m.Dir) {
+		m.Apart = true
+		return nil, nil
+	}
+	m.Work = file
+	m.GoLines = goLines(work.Go, work.Toolchain)
+	m.Godebug = godebug(work.Godebug)
+	for _, use := range work.Use {
+		if err := m.reach(file, use.Path, "go work edit -dropuse="+shell.Quote(use.Path)); err != nil {
+			return nil, err
 		}
 	}
-	work, err := modfile.ParseWork(file, read(file), nil)
-	if err != nil {
-		return file, new(modfile.WorkFile)
+	for _, r := range work.Replace {
+		replaces = append(replaces, replacement{file, r})
 	}
-	if !slices.ContainsFunc(work.Use, func(use *modfile.Use) bool { return path.Join(filetree.Dir(file), use.Path) == dir }) {
-		return "", nil
+	return replaces, nil
+}
+
+// workFile returns the go.work that go finds from dir, or "".
+func (l Layout) workFile(dir string) string {
+	switch l.GOWORK {
+	case "off":
+		return ""
+	case "", "auto":
+	default:
+		return l.GOWORK
 	}
-	return file, work
+	for above := dir; ; above = filetree.Dir(above) {
+		if file := path.Join(above, "go.work"); l.Read(file) != nil {
+			return file
+		}
+		if above == "." {
+			return ""
+		}
+	}
+}
+
+// hasPackages is false of a module that only pins tools, in its go.mod or in a tools.go.
+func (l Layout) hasPackages(dir string) (found bool) {
+	owners := Owners{Listing: l.Listing}
+	l.Listing.Walk(dir, func(entry filetree.Entry) {
+		isCode := IsGoFile(entry) && path.Base(entry.Path) != "tools.go"
+		found = found || isCode && owners.Of(filetree.Dir(entry.Path)) == dir
+	})
+	return found
 }
 
 // reach notes a directory that a go.mod or go.work names.
@@ -161,9 +220,11 @@ func (m *Module) reach(file, target, remedy string) error {
 	switch {
 	case filepath.IsAbs(target):
 		m.Outside = append(m.Outside, filepath.Clean(target))
+	case path.Base(dir) == "..":
+		return fmt.Errorf("%s points to %s, which holds the repository itself, so no copy of it could be built: "+
+			"move that module in or beside it, or run `%s` in %s", file, target, remedy, filetree.Dir(file))
 	case !filepath.IsLocal(dir):
-		return fmt.Errorf("%s points to %s, outside the repository, so it would not work on a fresh clone: move that module in, or run `%s` in %s",
-			file, target, remedy, filetree.Dir(file))
+		m.Outside = append(m.Outside, dir)
 	case !slices.Contains(m.Reach, dir):
 		m.Reach = append(m.Reach, dir)
 	}

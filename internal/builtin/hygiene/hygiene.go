@@ -97,7 +97,7 @@ func Checks(cfg *config.Config) []checks.Check {
 	for _, k := range kinds() {
 		check := checks.Check{
 			Name: k.name, Doc: k.doc, Version: version, Keys: append(k.keys, "files", "old"),
-			Optional: true, ReadOnly: true,
+			Optional: true, ReadOnly: true, NoSnapshot: true,
 			Plan: func(_ context.Context, in *checks.Input) (*checks.Plan, error) { return k.plan(in, shared), nil },
 		}
 		if k.mend != nil {

@@ -15,7 +15,7 @@ import (
 func New() checks.Check {
 	return checks.Check{
 		Name: "links", Doc: "Relative links and anchors in Markdown lead somewhere.",
-		Unit: checks.FileUnit, Keys: []string{"files"}, Optional: true, ReadOnly: true,
+		Unit: checks.FileUnit, Keys: []string{"files"}, Optional: true, ReadOnly: true, NoSnapshot: true,
 		Plan: plan,
 	}
 }

@@ -21,7 +21,7 @@ import (
 func New(cfg *config.Config) checks.Check {
 	return checks.Check{
 		Name: "rules", Doc: "Files follow the rules in treemark.toml.",
-		Unit: checks.FileUnit, ReadOnly: true,
+		Unit: checks.FileUnit, ReadOnly: true, NoSnapshot: true,
 		Applies: func(*filetree.Listing) (bool, error) { return cfg.HasRules(config.WholeFiles), nil },
 		Plan: func(ctx context.Context, in *checks.Input) (*checks.Plan, error) {
 			return (&judge{set: conventions.Compile(cfg, config.WholeFiles), tree: in.Tree}).plan(ctx, in)

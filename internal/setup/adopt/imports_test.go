@@ -29,7 +29,7 @@ func enterProject(t *testing.T) *project {
 	scratch.Write("stash.sh", "git stash -k; lint")
 	scratch.Write("plain.sh", "# Called by treemark verify.\nlint")
 	scratch.Write(".lefthook/pre-commit/a.sh", "lint")
-	scratch.Write("Makefile", "GO := go\ntest:\n\t@$(GO) test -race ./...\n\nall: test audit\n"+
+	scratch.Write("Makefile", "GO := go\ncheck test:\n\t@$(GO) test -race ./...\n\nall: test audit\n"+
 		"audit:\n\tgovulncheck ./...\nlint:\n\tgolangci-lint run\n")
 	e, err := engine.Open(t.Context(), scratch.Dir)
 	if err != nil {

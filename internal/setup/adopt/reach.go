@@ -79,7 +79,9 @@ func (p *project) textOf(file string) string {
 // prerequisite. It fills in the variables that have a plain value.
 func (p *project) recipe(dir, target string) string {
 	makefile := strings.ReplaceAll(p.textOf(path.Join(dir, "Makefile")), "\\\n", " ")
-	pattern := fmt.Sprintf(`(?m)^%s *:([^=\n#][^\n#]*)?(?:#.*)?\n((?:\t.*(?:\n|\z)|\n|#.*\n)*)`, regexp.QuoteMeta(target))
+	const otherTargets = `(?:[\w./-]+ +)*`
+	pattern := `(?m)^` + otherTargets + regexp.QuoteMeta(target) + `(?: +[\w./-]+)* *:([^=\n#][^\n#]*)?(?:#.*)?\n` +
+		`((?:\t.*(?:\n|\z)|\n|#.*\n)*)`
 	var lines []string
 	for _, rule := range regexp.MustCompile(pattern).FindAllStringSubmatch(makefile, -1) {
 		for prerequisite := range strings.FieldsSeq(rule[1]) {

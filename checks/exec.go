@@ -19,6 +19,8 @@ type Exec interface {
 	Env(dir string, more ...string) []string
 	// Run runs a command. An error means that it could not run, or was [Stopped].
 	Run(context.Context, Command) (Exit, error)
+	// Dependence turns what a command used into the facts that its verdict depends on.
+	Dependence(context.Context, Usage, Scope) (Dependence, error)
 	// Touched reports whether a tracked file has been written, or another added.
 	Touched(context.Context) (bool, error)
 }
@@ -30,7 +32,8 @@ type Command struct {
 	Args []string
 	// Stdout and Stderr, if nil, go to [Exit.Output].
 	Stdout, Stderr io.Writer
-	// Watch asks for what the command and its descendants use.
+	// Watch asks for what the command and its descendants use. If tracing turns
+	// out to break the command, it is stopped and run again without the tracer.
 	Watch bool
 }
 
@@ -39,6 +42,8 @@ type Exit struct {
 	Code int
 	// Output is what it printed, or the two ends of that if it is long.
 	Output string
+	// Used is what it used, if [Command.Watch] asked. Where nothing could be seen, it says so.
+	Used Usage
 }
 
 // Stopped is the error of a command that timed out or was interrupted.

@@ -25,6 +25,11 @@ type Class struct {
 	Exclude []string `toml:"exclude"`
 }
 
+// Covers reports whether a path is in the class.
+func (c Class) Covers(path string) bool {
+	return glob.List(c.Include).Match(path) && !glob.List(c.Exclude).Match(path)
+}
+
 // Rules holds the classes by name. Code is not among them: it is all that Docs does not claim.
 type Rules map[string]Class
 
@@ -95,7 +100,7 @@ func Paths(paths []string, rules Rules, facts Facts) Result {
 		class, reason := codeOrDocs(changed, rules[Docs], facts)
 		classes := []string{class}
 		for _, name := range users {
-			if glob.List(rules[name].Include).Match(changed) && !glob.List(rules[name].Exclude).Match(changed) {
+			if rules[name].Covers(changed) {
 				classes = append(classes, name)
 			}
 		}

@@ -27,6 +27,15 @@ const (
 	Carry     Kind = "carry"     // the content of ignored files that checks need
 	Outside   Kind = "outside"   // the content of a module outside the repository
 	Submodule Kind = "submodule" // whether a submodule has been cloned
+
+	Path        Kind = "path"        // what is at a path outside the tree: a file's content, a link's target, or nothing
+	Names       Kind = "names"       // the names in a directory outside the tree
+	Stamps      Kind = "stamps"      // the timestamps of many such paths, which stand for them in a marker
+	Programs    Kind = "programs"    // the state of all the programs on PATH
+	Environment Kind = "environment" // a digest of each variable, less those that are ignored
+	History     Kind = "history"     // the commit under the tree, the branch's name, or some refs
+	Port        Kind = "port"        // whether anything listens at a local address
+	Lease       Kind = "lease"       // whether a pass that rests on something unseen is still young enough
 )
 
 // Facts about the tree. A marker's tree id stands for them all.

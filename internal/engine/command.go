@@ -9,10 +9,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/observe"
 	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/internal/sys"
+	"github.com/treemark/treemark/marker"
 )
 
 // Run implements [checks.Exec]. It is the one door through which checks start programs.
@@ -20,6 +25,47 @@ func (x *jobExec) Run(ctx context.Context, c checks.Command) (checks.Exit, error
 	if len(c.Args) == 0 {
 		return checks.Exit{}, errors.New("a command needs a program")
 	}
+	if !c.Watch {
+		return x.runWith(ctx, c, sys.Run)
+	}
+	exit, obstacle, err := x.watch(ctx, c, x.knownObstacle(c))
+	if obstacle == "" || ctx.Err() != nil {
+		return exit, err
+	}
+	x.rememberObstacle(c, obstacle)
+	x.removeMade(exit.Used)
+	exit, _, err = x.watch(ctx, c, obstacle)
+	return exit, err
+}
+
+// watch runs a command under the tracer, unless skip gives a reason not to.
+// An obstacle means that tracing broke the command, so its exit says nothing.
+func (x *jobExec) watch(ctx context.Context, c checks.Command, skip string) (_ checks.Exit, obstacle string, _ error) {
+	options := observe.Options{
+		Root: sys.RealPath(x.Path(".")), SearchPath: filepath.SplitList(x.facts.Getenv("PATH")), Skip: skip,
+	}
+	var used checks.Usage
+	x.facts.leftovers.begin(x.job.Name)
+	exit, err := x.runWith(ctx, c, func(cmd *exec.Cmd) error {
+		watch, err := observe.Start(cmd, options)
+		if err != nil {
+			return err
+		}
+		err = sys.Wait(cmd)
+		used, obstacle = watch.Finish()
+		return err
+	})
+	x.facts.leftovers.end(x.job.Name, used, options.Root)
+	exit.Used = used
+	// A signal can make a call that waits for the tracer fail, which some programs do not expect.
+	if used.Traced && exit.Code != 0 && strings.Contains(strings.ToLower(exit.Output), "interrupted system call") {
+		obstacle = "tracing interrupted one of its system calls"
+	}
+	return exit, obstacle, err
+}
+
+// runWith prepares a command, has run carry it out, and says how it ended.
+func (x *jobExec) runWith(ctx context.Context, c checks.Command, run func(*exec.Cmd) error) (checks.Exit, error) {
 	program, err := x.facts.LookPath(c.Args[0])
 	if err != nil {
 		return checks.Exit{}, err
@@ -37,9 +83,10 @@ func (x *jobExec) Run(ctx context.Context, c checks.Command) (checks.Exit, error
 	cmd.Stdout = cmp.Or(c.Stdout, output)
 	cmd.Stderr = cmp.Or(c.Stderr, output)
 	x.snapshot.Lock.Share(cmd)
-	err = sys.Run(cmd)
+	err = run(cmd)
 	if ctx.Err() != nil {
-		return checks.Exit{Output: printed.String()}, &checks.Stopped{Dir: c.Dir, Output: printed.String(), Cause: ctx.Err()}
+		stopped := &checks.Stopped{Dir: c.Dir, Output: printed.String(), Cause: ctx.Err()}
+		return checks.Exit{Output: printed.String()}, stopped
 	}
 	failure, exited := errors.AsType[*exec.ExitError](err)
 	if !exited {
@@ -49,4 +96,28 @@ func (x *jobExec) Run(ctx context.Context, c checks.Command) (checks.Exit, error
 		printed.Add(fmt.Sprintf("\n%s: %v\n", filepath.Base(program), failure))
 	}
 	return checks.Exit{Code: failure.ExitCode(), Output: printed.String()}, nil
+}
+
+// obstacleLasts is how long a command that tracing broke runs untraced, before tracing is tried again.
+const obstacleLasts = 7 * 24 * time.Hour
+
+// obstacleKey tells the commands of a check apart by their directories, as those of its packages differ.
+func (x *jobExec) obstacleKey(c checks.Command) string {
+	return marker.Hash(fmt.Sprintf("%q %q %q", x.job.Name, x.job.settings.Run, c.Dir))
+}
+
+// knownObstacle says why tracing lately broke a command, or returns "".
+func (x *jobExec) knownObstacle(c checks.Command) string {
+	entry, _ := x.facts.obstacles().Get(x.obstacleKey(c))
+	when, obstacle, _ := strings.Cut(entry, " ")
+	seconds, _ := strconv.ParseInt(when, 10, 64)
+	if time.Since(time.Unix(seconds, 0)) > obstacleLasts {
+		return ""
+	}
+	return obstacle
+}
+
+func (x *jobExec) rememberObstacle(c checks.Command, obstacle string) {
+	x.facts.obstacles().Set(x.obstacleKey(c), fmt.Sprint(time.Now().Unix(), " ", obstacle))
+	x.facts.obstacles().Save()
 }

@@ -117,6 +117,8 @@ func describe(then, now marker.Fact) string {
 		return machine.Describe(then, now, verb)
 	case then.Kind == marker.Tree:
 		return "the tree changed"
+	case then.Kind == marker.Files:
+		return "a file that it may read changed"
 	case then.Kind == marker.Need:
 		return "the inputs of " + name + ", which it needs, changed"
 	case then.Kind == marker.Module:

@@ -30,6 +30,9 @@ type treeFacts struct {
 
 	surroundings sys.OncePerKey[string, marker.Manifest]
 	parts        sync.Map // key → marker.Manifest
+	fileSets     sys.OncePerKey[string, string]
+	localTables  sys.OncePerKey[string, *cache.Table]
+	leftovers    leftoverLog
 }
 
 func (f *treeFacts) Listing() *filetree.Listing              { return f.listing }
@@ -39,7 +42,26 @@ func (f *treeFacts) Table(name string) checks.Table          { return f.cache.Ta
 func (f *treeFacts) Memo(key string) ([]byte, bool)          { return f.cache.Memo(key) }
 func (f *treeFacts) SetMemo(key string, value []byte)        { f.cache.SetMemo(key, value) }
 
-func (f *treeFacts) ReadFiles(ctx context.Context, entries []filetree.Entry, visit func(filetree.Entry, []byte) error) error {
+// obstacles is the table of the commands that tracing breaks.
+func (f *treeFacts) obstacles() *cache.Table {
+	const name = "obstacles to tracing"
+	table, _ := f.localTables.Get(name, func() (*cache.Table, error) { return f.cache.LocalTable(name), nil })
+	return table
+}
+
+// isCarried reports whether a path is carried, or is a directory on the way to what is.
+func (f *treeFacts) isCarried(path string) bool {
+	carry := glob.List(f.config.Carry)
+	if len(carry) == 0 {
+		return false
+	}
+	info, err := os.Stat(filepath.Join(f.repo.Root, path))
+	return carry.Match(path) || err == nil && info.IsDir() && carry.MayEnter(path)
+}
+
+func (f *treeFacts) ReadFiles(
+	ctx context.Context, entries []filetree.Entry, visit func(filetree.Entry, []byte) error,
+) error {
 	return f.repo.ReadFiles(ctx, entries, visit)
 }
 
@@ -67,14 +89,23 @@ func (f *treeFacts) Facts(ctx context.Context, refs ...marker.Ref) (marker.Manif
 }
 
 func (f *treeFacts) fact(ctx context.Context, ref marker.Ref) (marker.Fact, error) {
-	switch ref.Kind {
-	case marker.Tree:
-		return checks.WholeTree(f), nil
-	case marker.File, marker.Stat:
-		return marker.Fact{Kind: ref.Kind, Name: ref.Name, Value: f.pathValue(ref)}, nil
+	fact := marker.Fact{Kind: ref.Kind, Name: ref.Name}
+	switch {
+	case ref.Kind == marker.Tree:
+		fact = checks.WholeTree(f)
+	case ref.Kind == marker.File, ref.Kind == marker.Stat:
+		fact.Value = f.pathValue(ref)
+	case ref.Kind == marker.Files:
+		fact.Value, _ = f.fileSets.Get(ref.Name, func() (string, error) {
+			files, _ := f.Matching(strings.Split(ref.Name, "\n"))
+			return files.Value, nil
+		})
+	case ref == ignoreEnvRef():
+		fact.Value = marker.Hash(strings.Join(f.config.IgnoreEnv, "\n"))
 	default:
 		return f.machine.Fact(ctx, ref)
 	}
+	return fact, nil
 }
 
 func (f *treeFacts) pathValue(ref marker.Ref) string {
@@ -82,6 +113,8 @@ func (f *treeFacts) pathValue(ref marker.Ref) string {
 	switch {
 	case !opaque && entry.Path != ref.Name:
 		return marker.Absent
+	case entry.Mode == filetree.Symlink && entry.Path == ref.Name && ref.Kind == marker.Stat:
+		return string(entry.Mode) + ":" + entry.ID // What it leads to has a fact of its own.
 	case entry.Mode != filetree.Directory:
 		return f.Content(entry).Value
 	case ref.Kind == marker.Stat:

@@ -26,6 +26,9 @@ func (l *lookup) decideAll(ctx context.Context) {
 	for i, u := range l.current.units {
 		l.current.units[i] = l.decide(ctx, u)
 	}
+	if !l.preview && !l.current.ReadOnly && len(l.current.pending()) > 0 {
+		l.workspace.facts.machine.PinHistory(ctx)
+	}
 }
 
 func (l *lookup) decide(ctx context.Context, u unit) unit {
@@ -110,12 +113,19 @@ func (l *lookup) firstChange(ctx context.Context, seen marker.Manifest) string {
 			return err.Error()
 		case now == then:
 		case then.Kind == marker.File, then.Kind == marker.Stat:
-			return describe(then, now) + ", and the tests read it"
+			return describe(then, now) + l.readBy()
 		default:
 			return describe(then, now)
 		}
 	}
 	return ""
+}
+
+func (l *lookup) readBy() string {
+	if l.current.settings.Run != "" {
+		return ", and the check reads it"
+	}
+	return ", and the tests read it"
 }
 
 func (l *lookup) factNow(ctx context.Context, ref marker.Ref) (marker.Fact, error) {

@@ -54,7 +54,7 @@ func (rec *recorder) recordJob(ctx context.Context, j *job, r *result) {
 	rec.saveHistory(j, r)
 	facts := rec.factsOutsideTree(j, r)
 	// A tool that was replaced meanwhile may not be the one that the key names.
-	tools := slices.DeleteFunc(slices.Clone(facts), func(f marker.Fact) bool { return f.Kind == marker.Carry })
+	tools := slices.DeleteFunc(slices.Clone(facts), func(f marker.Fact) bool { return !isTool(f) })
 	if r.ran && !rec.facts.machine.Fresh().Holds(ctx, tools) {
 		rec.notes = append(rec.notes, fmt.Sprintf("a tool of %s changed while it ran, so its pass is not recorded", j.Name))
 		return
@@ -63,6 +63,10 @@ func (rec *recorder) recordJob(ctx context.Context, j *job, r *result) {
 		rec.storePasses(j, r)
 		rec.machineFacts[j] = facts
 	}
+}
+
+func isTool(fact marker.Fact) bool {
+	return slices.Contains([]marker.Kind{marker.Tool, marker.Go, marker.Outside, marker.Submodule}, fact.Kind)
 }
 
 func (rec *recorder) storePasses(j *job, r *result) {
@@ -200,16 +204,20 @@ func (rec *recorder) finish(ctx context.Context, results map[*job]*result) []str
 	}
 	failed := slices.ContainsFunc(rec.plan.asked(), func(j *job) bool { return !results[j].succeeded(j) })
 	if !failed {
-		rec.writeMarker(results)
+		rec.writeMarker(ctx, results)
 	}
 	docsNote := rec.tree.classifier(rec.facts.config).RememberRead(ctx, seenIn(rec.plan, results))
 	rec.tree.prune()
 	return append(rec.notes, docsNote, rec.tree.storeTrouble())
 }
 
-func (rec *recorder) writeMarker(results map[*job]*result) {
+func (rec *recorder) writeMarker(ctx context.Context, results map[*job]*result) {
+	if rec.tree.InCI {
+		return
+	}
 	m := marker.Marker{
-		Tree: rec.tree.ID, Time: time.Now(), Config: rec.facts.config.Source(), Facts: marker.Manifest{machine.PlatformFact()},
+		Tree: rec.tree.ID, Time: time.Now(), Config: rec.facts.config.Source(),
+		Facts: marker.Manifest{machine.PlatformFact()},
 	}
 	for _, name := range rec.plan.names {
 		check := marker.Check{Name: name}
@@ -223,7 +231,7 @@ func (rec *recorder) writeMarker(results map[*job]*result) {
 			}
 		case isSure:
 			check.Passed = true
-			check.Facts = facts
+			check.Facts = rec.facts.machine.Compact(ctx, facts)
 		}
 		m.Checks = append(m.Checks, check)
 	}

@@ -68,9 +68,10 @@ func (m *Machine) digestMatching(root, pattern string) (string, error) {
 		for i, path := range paths {
 			content, err := hashFile(path)
 			if err != nil {
-				if content, err = os.Readlink(path); err != nil { // to a directory, or to nothing
-					return "", fmt.Errorf("cannot read %s: fix its permissions, or run again if it is changing", path)
-				}
+				content, err = os.Readlink(path) // to a directory, or to nothing
+			}
+			if err != nil {
+				return "", fmt.Errorf("cannot read %s: fix its permissions, or run again if it is changing", path)
 			}
 			manifest[i] = marker.Fact{Kind: marker.File, Name: files[i], Value: content}
 		}
@@ -78,11 +79,14 @@ func (m *Machine) digestMatching(root, pattern string) (string, error) {
 	})
 }
 
+// settleTime is longer than the tick of any file system's clock.
+const settleTime = 2 * time.Second
+
 // signature changes whenever one of the files does. It is empty if one changed
 // so recently that a further change might get the same time.
 func signature(paths ...string) string {
 	var text []byte
-	settled := time.Now().Add(-2 * time.Second)
+	settled := time.Now().Add(-settleTime)
 	for _, path := range paths {
 		changed, err := sys.ChangeTime(path)
 		if changed.After(settled) {

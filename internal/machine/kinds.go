@@ -35,6 +35,22 @@ func kindOf(k marker.Kind) (_ kind, known bool) {
 		return kind{resolveOutside, "the module NAME"}, true
 	case marker.Submodule:
 		return kind{resolveSubmodule, "which submodules are cloned"}, true
+	case marker.Path:
+		return kind{resolvePath, "NAME"}, true
+	case marker.Names:
+		return kind{resolveNames, "the list of files in NAME"}, true
+	case marker.Stamps:
+		return kind{resolveStamps, "a file outside the tree"}, true
+	case marker.Programs:
+		return kind{resolvePrograms, "a program on PATH"}, true
+	case marker.Environment:
+		return kind{resolveEnvironment, "a variable"}, true
+	case marker.History:
+		return kind{resolveHistory, "NAME in git"}, true
+	case marker.Port:
+		return kind{resolvePort, "the server at NAME"}, true
+	case marker.Lease:
+		return kind{resolveLease, "NAME"}, true
 	}
 	return kind{}, false
 }
@@ -42,11 +58,22 @@ func kindOf(k marker.Kind) (_ kind, known bool) {
 // Describe puts the change of a fact about the machine into words. Verb is
 // "changed", "was added" or "was removed".
 func Describe(then, now marker.Fact, verb string) string {
-	if then.Kind == marker.Go && verb == "changed" && GoVersion(then) != GoVersion(now) {
+	switch {
+	case then.Value == Unsettled:
+		verb = "changed during the last run"
+	case then.Kind == marker.Go && verb == "changed" && GoVersion(then) != GoVersion(now):
 		return "Go changed from " + GoVersion(then) + " to " + GoVersion(now)
-	}
-	if then.Kind == marker.Go || then.Kind == marker.Submodule {
+	case then.Kind == marker.Go, then.Kind == marker.Submodule:
 		verb = "changed"
+	case then.Kind == marker.Environment:
+		return describeEnvironment(then, now)
+	case then.Kind == marker.History:
+		return describeHistory(then.Name)
+	case then.Kind == marker.Port:
+		verb = "has come up"
+	case then.Kind == marker.Lease:
+		_, reason, _ := strings.Cut(then.Name, " ")
+		return "its pass is over a day old, and " + reason
 	}
 	kind, _ := kindOf(then.Kind)
 	return strings.Replace(kind.subject, "NAME", plaintext.QuoteIfUnsafe(then.Name), 1) + " " + verb

@@ -1,6 +1,7 @@
 // Package machine answers what a pass depends on outside the tree: the
-// environment that checks get, their tools, the Go toolchain and carried files.
-// It gives the same answers in a hook, under Mage and in a shell.
+// environment that checks get, their tools, the Go toolchain, carried files,
+// other files, history and servers. It gives the same answers in a hook, under
+// Mage and in a shell.
 package machine
 
 import (
@@ -18,35 +19,51 @@ import (
 // A Machine is this computer as first seen: it looks each fact up once. Take a
 // [Machine.Fresh] one for each run.
 type Machine struct {
-	repo *git.Repo
-	env  []string
-	// memo holds costly digests under a cheap signature of what they came from.
-	memo   func() *cache.Table
-	secret func() string
+	setting
 
 	values sys.OncePerKey[marker.Ref, string]
+	past   sys.OncePerKey[struct{}, *history]
+
+	stampsMu sync.Mutex
+	stamps   map[string]string // by path
+}
+
+// A setting is what a machine shares with its fresh copies.
+type setting struct {
+	repo  *git.Repo
+	cache *cache.Cache
+	env   []string
+	// tree and commit are what the facts about history are about. See [Machine.For].
+	tree, commit string
+	// memo holds costly digests under a cheap signature of what they came from.
+	memo func() *cache.Table
+	// digests does the same for the files that checks were seen to use. They are
+	// many, and a hook that finds a marker does not load them.
+	digests func() *cache.Table
+	secret  func() string
 }
 
 // New returns the machine for checks of repo.
 func New(repo *git.Repo, c *cache.Cache) *Machine {
-	m := &Machine{
-		repo:   repo,
-		memo:   sync.OnceValue(func() *cache.Table { return c.LocalTable("machine") }),
-		secret: sync.OnceValue(func() string { return findSecret(c) }),
-	}
+	m := &Machine{setting: setting{repo: repo, cache: c}}
+	m.secret = sync.OnceValue(func() string { return findSecret(c) })
+	m.rememberIn(c)
 	m.setUpEnv()
 	return m
 }
 
-// Fresh returns a machine that looks every fact up again.
-func (m *Machine) Fresh() *Machine {
-	return &Machine{repo: m.repo, env: m.env, memo: m.memo, secret: m.secret}
+func (m *Machine) rememberIn(c *cache.Cache) {
+	m.memo = sync.OnceValue(func() *cache.Table { return c.LocalTable("machine") })
+	m.digests = sync.OnceValue(func() *cache.Table { return c.LocalTable("outside files") })
 }
+
+// Fresh returns a machine that looks every fact up again.
+func (m *Machine) Fresh() *Machine { return &Machine{setting: m.setting} }
 
 // Distrustful is [Machine.Fresh] that also works every digest out again.
 func (m *Machine) Distrustful() *Machine {
 	fresh := m.Fresh()
-	fresh.memo = sync.OnceValue(func() *cache.Table { return cache.InMemory().LocalTable("machine") })
+	fresh.rememberIn(cache.InMemory())
 	return fresh
 }
 

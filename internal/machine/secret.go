@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -38,4 +39,15 @@ func isPublic(variable string) bool {
 		return true
 	}
 	return strings.HasPrefix(variable, "LC_") || strings.HasPrefix(variable, "XDG_")
+}
+
+// isPublicFile reports whether a file is known to hold no secret: one that the
+// system's packages installed for everyone to read.
+func isPublicFile(path string, info fs.FileInfo) bool {
+	const readableByAll = 0o004
+	isInstalled := path == "/etc/ld.so.cache"
+	for _, dir := range []string{"/usr/bin/", "/usr/lib/", "/usr/lib64/", "/usr/share/", "/usr/include/", "/usr/local/go/"} {
+		isInstalled = isInstalled || strings.HasPrefix(path, dir)
+	}
+	return isInstalled && info.Mode()&readableByAll != 0
 }

@@ -65,7 +65,8 @@ func (c *custom) plan(ctx context.Context, in *checks.Input) (*checks.Plan, erro
 		plan.Units = checks.FileUnits(in.Tree, c.files(in.Tree, c.settings.Files.Match), shared)
 	}
 	plan.Run = func(ctx context.Context, x checks.Exec, units []*checks.Unit, report checks.Reporter) error {
-		return (&lineRun{custom: c, line: line, tree: in.Tree, exec: x, report: report}).run(ctx, units)
+		run := &lineRun{custom: c, line: line, tree: in.Tree, exec: x, report: report, judging: true}
+		return run.run(ctx, units)
 	}
 	return plan, nil
 }

@@ -1,0 +1,60 @@
+package command
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/glob"
+	"github.com/treemark/treemark/marker"
+)
+
+// dependence says what the verdict on some units depends on, beyond their keys.
+func (r *lineRun) dependence(ctx context.Context, units []*checks.Unit, exit checks.Exit) (checks.Dependence, error) {
+	if !r.judging {
+		return checks.Dependence{}, nil
+	}
+	scope := checks.Scope{Failed: exit.Code != 0, Declared: r.settings.Inputs != nil}
+	switch {
+	case r.settings.Files != nil:
+		for _, unit := range units {
+			scope.Files = append(scope.Files, unit.Name)
+		}
+		if !scope.Declared && !r.buildsOwnTool() {
+			scope.Declared = true
+			scope.Assumed = allBut(r.settings.Files)
+		}
+	case r.settings.Inputs == nil:
+		scope.WholeTree = true
+	}
+	// No tracer sees which variables a program reads.
+	exit.Used.AllVariables = true
+	return r.exec.Dependence(ctx, exit.Used, scope)
+}
+
+// buildsOwnTool reports whether the line runs a program from Go sources, which may be among the files that it judges.
+func (r *lineRun) buildsOwnTool() bool {
+	uses := r.line.Uses()
+	isLocalPackage := func(word string) bool { return strings.HasPrefix(word, ".") || strings.HasSuffix(word, ".go") }
+	runsGo := slices.Contains(uses.Programs, "go") && slices.Contains(uses.Words, "run")
+	return runsGo && slices.ContainsFunc(uses.Words, isLocalPackage)
+}
+
+// allBut names facts about all the files that a list does not cover.
+func allBut(list glob.List) (refs []marker.Ref) {
+	var unmatched, excluded glob.List
+	for _, pattern := range list {
+		if rest, isExclusion := strings.CutPrefix(pattern, "!"); isExclusion {
+			excluded = append(excluded, rest)
+		} else {
+			unmatched = append(unmatched, "!"+pattern)
+		}
+	}
+	for _, patterns := range []glob.List{unmatched, excluded} {
+		if len(patterns) > 0 {
+			refs = append(refs, checks.FilesRef(patterns))
+		}
+	}
+	return refs
+}

@@ -1,0 +1,210 @@
+package machine
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/treemark/treemark/internal/sys"
+	"github.com/treemark/treemark/marker"
+)
+
+// Unsettled is the value of a fact about something that changed while a check used it. It never holds.
+const Unsettled = "unsettled"
+
+// maxHashed is the size above which a file counts by its timestamps. It is a disk image or a database.
+const maxHashed = 512 << 20
+
+// stampOf changes whenever what is at a path does. Settled is false if that
+// changed so recently that a further change might get the same time.
+func stampOf(path string) (stamp string, info fs.FileInfo, settled bool) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return marker.Absent, nil, true
+	}
+	changed := changeTimeOf(info)
+	text := make([]byte, 0, 64)
+	for _, number := range [...]int64{int64(info.Mode()), info.Size(), info.ModTime().UnixNano(), changed.UnixNano()} {
+		text = append(strconv.AppendInt(text, number, 36), '.')
+	}
+	return string(text), info, time.Since(changed) > settleTime
+}
+
+// resolvePath does not follow a link at the end of the path. What that leads to has a fact of its own.
+func resolvePath(_ context.Context, m *Machine, path string) (string, error) {
+	stamp, info, settled := stampOf(path)
+	switch {
+	case info == nil:
+		return marker.Absent, nil
+	case info.IsDir():
+		return marker.Directory, nil
+	case info.Mode().Type() == fs.ModeSymlink:
+		target, _ := os.Readlink(path)
+		return "link:" + marker.Hash(target), nil
+	case info.Mode().Type() == fs.ModeSocket, info.Size() > maxHashed:
+		return stamp, nil // A server that starts again makes a new socket.
+	case !info.Mode().IsRegular():
+		return info.Mode().Type().String(), nil
+	}
+	digest := m.digestOf(path, stamp, settled)
+	if isPublicFile(path, info) {
+		return digest, nil
+	}
+	return m.conceal(digest), nil
+}
+
+func (m *Machine) digestOf(path, stamp string, settled bool) string {
+	known, _ := m.digests().Get(path)
+	if digest, found := strings.CutPrefix(known, stamp+" "); found {
+		return digest
+	}
+	digest, err := hashFile(path)
+	if err != nil {
+		return "unreadable"
+	}
+	if settled {
+		m.digests().Set(path, stamp+" "+digest)
+	}
+	return digest
+}
+
+// SaveDigests keeps what has been worked out about outside files for the next run.
+func (m *Machine) SaveDigests() { m.digests().Save() }
+
+func resolveNames(_ context.Context, m *Machine, dir string) (string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return marker.Absent, nil //nolint:nilerr // That it cannot be listed is the fact.
+	}
+	var names []byte
+	for _, entry := range entries {
+		names = fmt.Appendf(names, "%s %s\x00", entry.Type(), entry.Name())
+	}
+	return marker.ListingValue(names), nil
+}
+
+// Compact shortens facts for a marker. Those about outside paths that still
+// hold become one fact about their timestamps, which a hook checks without
+// reading any file. If only a timestamp changes, the results still hold.
+func (m *Machine) Compact(ctx context.Context, facts marker.Manifest) (compact marker.Manifest) {
+	var paths []string
+	stamps := map[string]string{}
+	for _, fact := range facts {
+		if fact.Kind != marker.Path || fact.Value == Unsettled {
+			compact = append(compact, fact)
+			continue
+		}
+		stamp, info, settled := stampOf(fact.Name)
+		value, err := resolvePath(ctx, m, fact.Name)
+		if err != nil || value != fact.Value || !settled && !info.IsDir() {
+			compact = append(compact, fact)
+			continue
+		}
+		paths = append(paths, fact.Name)
+		stamps[fact.Name] = presenceOr(stamp, info)
+	}
+	if len(paths) == 0 {
+		return compact
+	}
+	m.SaveDigests()
+	list := strings.Join(paths, "\x00")
+	name := marker.Hash(list)
+	m.cache.SetMemo("paths "+name, []byte(list))
+	value := hashStamps(list, func(path string) string { return stamps[path] })
+	return append(compact, marker.Fact{Kind: marker.Stamps, Name: name, Value: value}).Sorted()
+}
+
+// presenceOr is a stamp, except that of a directory only its presence matters.
+func presenceOr(stamp string, info fs.FileInfo) string {
+	if info != nil && info.IsDir() {
+		return marker.Directory
+	}
+	return stamp
+}
+
+func hashStamps(list string, stampAt func(path string) string) string {
+	var text []byte
+	for path := range strings.SplitSeq(list, "\x00") {
+		text = append(append(text, stampAt(path)...), '\n')
+	}
+	return marker.Hash(text)
+}
+
+func resolveStamps(_ context.Context, m *Machine, name string) (string, error) {
+	list, found := m.cache.Memo("paths " + name)
+	if !found {
+		return marker.Absent, nil
+	}
+	m.stampsMu.Lock()
+	defer m.stampsMu.Unlock()
+	if m.stamps == nil {
+		m.stamps = make(map[string]string, strings.Count(string(list), "\x00"))
+	}
+	return hashStamps(string(list), func(path string) string {
+		// Checks have most of their files in common.
+		if _, known := m.stamps[path]; !known {
+			stamp, info, _ := stampOf(path)
+			m.stamps[path] = presenceOr(stamp, info)
+		}
+		return m.stamps[path]
+	}), nil
+}
+
+// ProgramsRef names the fact about all the programs that a check could find now.
+func (m *Machine) ProgramsRef() marker.Ref {
+	return marker.Ref{Kind: marker.Programs, Name: m.Getenv("PATH")}
+}
+
+// resolvePrograms stamps what each name on PATH leads to. The directories of the
+// pass's own PATH are searched last, so that it holds under an editor's shorter one.
+func resolvePrograms(_ context.Context, m *Machine, pathThen string) (string, error) {
+	// The toolchain has a fact of its own, and Treemark's build must never matter.
+	found := map[string]bool{"go": true, "gofmt": true, "treemark": true}
+	searched := map[string]bool{}
+	var programs []string
+	for _, dir := range slices.Concat(filepath.SplitList(m.Getenv("PATH")), filepath.SplitList(pathThen)) {
+		if !filepath.IsAbs(dir) || searched[sys.RealPath(dir)] {
+			continue
+		}
+		searched[sys.RealPath(dir)] = true
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if found[strings.TrimSuffix(entry.Name(), ".exe")] {
+				continue
+			}
+			info, err := os.Stat(filepath.Join(dir, entry.Name()))
+			if err != nil || !isProgram(info) {
+				continue
+			}
+			found[strings.TrimSuffix(entry.Name(), ".exe")] = true
+			programs = append(programs, fmt.Sprint(entry.Name(), " ", info.Size(), changeTimeOf(info).UnixNano()))
+		}
+	}
+	slices.Sort(programs)
+	return marker.Hash(strings.Join(programs, "\x00")), nil
+}
+
+// VersionFiles names the facts about the files in which version managers keep
+// the choice that their shims follow. The shims themselves never change.
+func (m *Machine) VersionFiles() (refs []marker.Ref) {
+	home := m.Getenv("HOME")
+	if home == "" {
+		return nil
+	}
+	for _, file := range []string{".tool-versions", ".config/mise/config.toml", ".pyenv/version", ".rbenv/version",
+		".nodenv/version", ".rustup/settings.toml", ".volta/tools/user/platform.json"} {
+		refs = append(refs, marker.Ref{Kind: marker.Path, Name: sys.RealPath(filepath.Join(home, file))})
+	}
+	return refs
+}
+
+func isProgram(info fs.FileInfo) bool {
+	return info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || runtime.GOOS == "windows")
+}

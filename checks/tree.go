@@ -13,6 +13,7 @@ import (
 // It is safe for concurrent use.
 type Tree interface {
 	filetree.Reader
+	filetree.Streamer
 	Listing() *filetree.Listing
 	// Carried returns the content of an ignored file that treemark.toml carries, or nil.
 	Carried(path string) []byte

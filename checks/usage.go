@@ -1,6 +1,8 @@
 package checks
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,6 +62,22 @@ func (u *Usage) Add(path string, access Access) {
 		access &^= Missing
 	}
 	u.Paths[path] |= access
+}
+
+// Merge adds what a later command used.
+func (u *Usage) Merge(later Usage) {
+	if u.Start.IsZero() || len(u.Paths) == 0 {
+		u.Start = later.Start
+	}
+	for path, access := range later.Paths {
+		u.Add(path, access)
+	}
+	u.Hidden = cmp.Or(u.Hidden, later.Hidden)
+	u.Programs = slices.Concat(u.Programs, later.Programs)
+	u.Addresses = slices.Concat(u.Addresses, later.Addresses)
+	u.Variables = slices.Concat(u.Variables, later.Variables)
+	u.Subprocess = u.Subprocess || later.Subprocess
+	u.AllVariables = u.AllVariables || later.AllVariables
 }
 
 // A Scope says what a unit's key already covers, and so which uses need a fact.

@@ -28,6 +28,7 @@ const (
 	Outside   Kind = "outside"   // the content of a module outside the repository
 	Submodule Kind = "submodule" // whether a submodule has been cloned
 
+	Conversion  Kind = "conversion"  // how git turns blobs into files: the user's attributes, or a filter
 	Path        Kind = "path"        // what is at a path outside the tree: a file's content, a link's target, or nothing
 	Names       Kind = "names"       // the names in a directory outside the tree
 	Stamps      Kind = "stamps"      // the timestamps of many such paths, which stand for them in a marker

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/treemark/treemark/internal/dev/gittest"
+	"github.com/treemark/treemark/internal/observe"
 )
 
 // TestMain puts this binary on PATH as treemark, so real git calls real hooks.
@@ -31,6 +33,10 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"treemark": m
 //	ran WORD...        $LOG must hold exactly these words, in any order; empties it
 //	await FILE         wait for a file to exist
 //	sshd               start a server that ssh knows as "far"
+//	address NAME       set the variable to a local address at which nothing listens
+//	listen NET ADDRESS accept connections until the script ends
+//
+// The scripts in testdata/inputs run twice, with the tracer and without. [traced] says which.
 func TestScenarios(t *testing.T) {
 	t.Parallel()
 	root, err := filepath.Abs("../..")
@@ -46,18 +52,33 @@ func TestScenarios(t *testing.T) {
 		if len(scripts) == 0 {
 			continue
 		}
-		t.Run(area.Name(), func(t *testing.T) {
-			t.Parallel()
-			testscript.Run(t, testscript.Params{
-				Files:               scripts,
-				Setup:               func(env *testscript.Env) error { return setUp(env, root) },
-				Cmds:                commands(),
-				Condition:           condition,
-				RequireExplicitExec: true,
-				RequireUniqueNames:  true,
-			})
-		})
+		t.Run(area.Name(), func(t *testing.T) { runScripts(t, root, scripts, observe.Available() == nil) })
+		if area.Name() == "inputs" {
+			t.Run("untraced", func(t *testing.T) { runScripts(t, root, scripts, false) })
+		}
 	}
+}
+
+func runScripts(t *testing.T, root string, scripts []string, traced bool) {
+	t.Parallel()
+	testscript.Run(t, testscript.Params{
+		Files: scripts,
+		Setup: func(env *testscript.Env) error {
+			if !traced {
+				env.Setenv("TREEMARK_TRACE", "off")
+			}
+			return setUp(env, root)
+		},
+		Cmds: commands(),
+		Condition: func(name string) (bool, error) {
+			if name == "traced" {
+				return traced, nil
+			}
+			return condition(name)
+		},
+		RequireExplicitExec: true,
+		RequireUniqueNames:  true,
+	})
 }
 
 func setUp(env *testscript.Env, root string) error {
@@ -82,13 +103,15 @@ func commands() map[string]command {
 			git(ts, "push", "-q", "--no-verify", "-u", "origin", "main")
 			git(ts, "remote", "set-head", "origin", "main")
 		},
-		"commit": commit,
-		"write":  func(ts *testscript.TestScript, args []string) { write(ts, os.O_TRUNC, args) },
-		"append": func(ts *testscript.TestScript, args []string) { write(ts, os.O_APPEND, args) },
-		"exits":  exits,
-		"ran":    ran,
-		"await":  await,
-		"sshd":   sshd,
+		"commit":  commit,
+		"write":   func(ts *testscript.TestScript, args []string) { write(ts, os.O_TRUNC, args) },
+		"append":  func(ts *testscript.TestScript, args []string) { write(ts, os.O_APPEND, args) },
+		"exits":   exits,
+		"ran":     ran,
+		"await":   await,
+		"sshd":    sshd,
+		"address": address,
+		"listen":  listen,
 	}
 	commands := map[string]command{}
 	for name, run := range all {
@@ -146,4 +169,17 @@ func await(ts *testscript.TestScript, args []string) {
 		}
 	}
 	ts.Fatalf("%s never appeared", args[0])
+}
+
+func address(ts *testscript.TestScript, args []string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	ts.Check(err)
+	ts.Setenv(args[0], listener.Addr().String())
+	ts.Check(listener.Close())
+}
+
+func listen(ts *testscript.TestScript, args []string) {
+	listener, err := net.Listen(args[0], args[1])
+	ts.Check(err)
+	ts.Defer(func() { _ = listener.Close() })
 }

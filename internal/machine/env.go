@@ -13,7 +13,7 @@ import (
 
 // ownPrefixes start the variables that Mage and Treemark set for themselves, which checks do not get.
 func ownPrefixes() []string {
-	return []string{"MAGEFILE_", "TREEMARK_SHIM=", "TREEMARK_OBSERVE", secretVariable + "="}
+	return []string{"MAGEFILE_", "TREEMARK_SHIM=", "TREEMARK_SKIP=", "TREEMARK_OBSERVE", secretVariable + "="}
 }
 
 func (m *Machine) setUpEnv() {

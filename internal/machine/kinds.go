@@ -2,6 +2,7 @@ package machine
 
 import (
 	"context"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -35,6 +36,8 @@ func kindOf(k marker.Kind) (_ kind, known bool) {
 		return kind{resolveOutside, "the module NAME"}, true
 	case marker.Submodule:
 		return kind{resolveSubmodule, "which submodules are cloned"}, true
+	case marker.Conversion:
+		return kind{resolveConversion, "git's NAME"}, true
 	case marker.Path:
 		return kind{resolvePath, "NAME"}, true
 	case marker.Names:
@@ -109,6 +112,9 @@ func resolveCarry(_ context.Context, m *Machine, pattern string) (string, error)
 }
 
 func resolveOutside(_ context.Context, m *Machine, dir string) (string, error) {
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(m.repo.Root, dir)
+	}
 	return m.digestMatching(dir, ".")
 }
 

@@ -65,6 +65,10 @@ func Sort(used checks.Usage, layout Layout) Uses {
 }
 
 func (s *sorter) sortPath(path string, access checks.Access) {
+	// Without a tracer, a file is known to be made only by its being there now.
+	if !s.used.Traced && access.Has(checks.Missing) && access.Has(checks.Written) && sys.Exists(path) {
+		access |= checks.Made
+	}
 	where, rest := s.places.find(path)
 	if where != noInput && access.Has(checks.Connected) && !access.Has(checks.Made|checks.Missing) {
 		s.Sockets = append(s.Sockets, path)

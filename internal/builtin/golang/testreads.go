@@ -1,9 +1,9 @@
 package golang
 
 import (
+	"cmp"
 	"context"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,8 +14,8 @@ import (
 	"github.com/treemark/treemark/marker"
 )
 
-// addUnobservable adds to each package what the user declared that it reads, or the
-// whole tree if it is known beforehand that its reads cannot be seen.
+// addUnobservable adds to each package what no run of it can show: what the user
+// declared that it reads, and the C compiler that builds it.
 func (t *testPlan) addUnobservable(ctx context.Context, units []*checks.Unit) error {
 	declared := map[string]marker.Fact{}
 	for dirs, p := range t.Settings.Packages {
@@ -28,12 +28,7 @@ func (t *testPlan) addUnobservable(ctx context.Context, units []*checks.Unit) er
 				t.declaredReads[unit] = true
 			}
 		}
-		node := t.module[unit].tests[t.importPath(unit)]
-		if node.unobservable != "" && !t.declaredReads[unit] && t.hasTests(unit) {
-			unit.Inputs = append(unit.Inputs, checks.WholeTree(t.Tree))
-			unit.WholeTreeReason = node.unobservable
-		}
-		if node.cgo {
+		if t.nodeOf(unit).cgo {
 			compilers, err := t.Tree.Facts(ctx, marker.Ref{Kind: marker.Tool, Name: "cc"})
 			if err != nil {
 				return err
@@ -43,6 +38,8 @@ func (t *testPlan) addUnobservable(ctx context.Context, units []*checks.Unit) er
 	}
 	return nil
 }
+
+func (t *testPlan) nodeOf(unit *checks.Unit) *goNode { return t.module[unit].tests[t.importPath(unit)] }
 
 // hasTests errs toward yes: a package without tests is only compiled.
 func (t *testPlan) hasTests(unit *checks.Unit) bool {
@@ -73,66 +70,66 @@ type observation struct {
 	hint string
 }
 
-func (t *testPlan) observe(ctx context.Context, x checks.Exec, run observedRun) (o observation, err error) {
-	refs, hidden := t.seen(x, run.reads)
-	if run.wrapped {
-		hidden = "go runs it through another program"
+func (t *testPlan) observe(ctx context.Context, x checks.Exec, run observedRun) (observation, error) {
+	if !t.hasTests(run.unit) {
+		return observation{}, nil
 	}
-	if hidden != "" && !t.declaredReads[run.unit] && t.hasTests(run.unit) {
-		refs = append(refs, marker.Ref{Kind: marker.Tree})
-		o.wholeTreeReason = hidden
-	}
-	o.seen, err = t.Tree.Facts(ctx, refs...)
-	return o, err
+	scope := checks.Scope{Failed: run.failed, Declared: t.declaredReads[run.unit]}
+	// What the user declared need not name the sources that the tests build or parse.
+	scope.Assumed = []marker.Ref{checks.FilesRef(glob.List{"**/*.go", "**/go.mod", "**/go.sum", "**/go.work"})}
+	d, err := x.Dependence(ctx, t.usageOf(run), scope)
+	return observation{seen: d.Seen, wholeTreeReason: d.WholeTreeReason, fault: d.Fault, hint: d.Hint}, err
 }
 
-// seen names the facts in a log, and says why they are not all.
-func (t *testPlan) seen(x checks.Exec, reads *gotest.Reads) (refs []marker.Ref, hidden string) {
-	if reads == nil {
-		return nil, "its reads could not be observed"
+// usageOf joins what the tracer saw of each run with what the observer inside the binary logged.
+func (t *testPlan) usageOf(run observedRun) checks.Usage {
+	var used checks.Usage
+	if run.reads != nil {
+		used = run.reads.Usage
+		used.Paths = maps.Clone(used.Paths)
+		used.Programs = t.onPath(used.Programs)
 	}
-	for _, path := range reads.Opened {
-		if strings.HasPrefix(path, ".git/") {
-			hidden = "it reads the git directory"
+	used.Traced = len(run.exits) > 0
+	for _, exit := range run.exits {
+		if exit.Used.Traced {
+			used.Merge(exit.Used)
 		} else {
-			refs = append(refs, marker.Ref{Kind: marker.File, Name: path})
+			used.Traced = false
 		}
 	}
-	for _, path := range reads.Statted {
-		refs = append(refs, marker.Ref{Kind: marker.Stat, Name: path})
+	node := t.nodeOf(run.unit)
+	if !used.Traced {
+		used.Hidden = cmp.Or(used.Hidden, hiddenFromObserver(run, node))
 	}
-	if slices.ContainsFunc(refs, func(ref marker.Ref) bool { return t.foundBesideTree(x, ref) }) {
-		hidden = "it reads a file that the tree does not have under that name"
+	// Only the observer sees variables, and only those that this process reads through Go.
+	used.AllVariables = used.AllVariables || used.Subprocess || run.reads == nil || node.cgo
+	return used
+}
+
+// hiddenFromObserver says why the observer alone does not see all that a run used, or returns "".
+func hiddenFromObserver(run observedRun, node *goNode) string {
+	switch {
+	case run.wrapped:
+		return "go runs it through another program"
+	case run.reads == nil:
+		return "its reads could not be observed"
+	case run.reads.Subprocess:
+		return "it starts a subprocess"
 	}
-	for _, program := range reads.Sought {
-		refs = append(refs, t.toolRefs(program)...)
+	return node.unobservable
+}
+
+// onPath returns the names of those programs that were looked for in a directory of the
+// check's PATH. The others lie where the test put them, and have facts by their paths.
+func (t *testPlan) onPath(programs []string) (names []string) {
+	dirs := filepath.SplitList(t.Tree.Getenv("PATH"))
+	for i, dir := range dirs {
+		dirs[i] = filepath.Clean(dir)
 	}
-	for _, program := range reads.Started {
-		hidden = "it starts a subprocess"
-		if _, err := t.Tree.LookPath(filepath.Base(program)); err == nil {
-			refs = append(refs, t.toolRefs(program)...)
+	for _, program := range programs {
+		if slices.Contains(dirs, filepath.Dir(program)) {
+			names = append(names, filepath.Base(program))
 		}
 	}
-	return append(refs, t.Settings.VariableRefs(reads.Variables)...), hidden
-}
-
-// foundBesideTree reports whether a path that counts as absent is on disk all
-// the same. A check may have left it, or the file system may ignore case.
-func (t *testPlan) foundBesideTree(x checks.Exec, ref marker.Ref) bool {
-	entry, opaque := t.Tree.Listing().Nearest(ref.Name)
-	if opaque || entry.Path == ref.Name || strings.HasPrefix(ref.Name+"/", ".git/") || t.Tree.Carried(ref.Name) != nil {
-		return false
-	}
-	info, err := os.Lstat(x.Path(ref.Name))
-	return err == nil && (!info.IsDir() || ref.Kind == marker.File)
-}
-
-// toolRefs leaves out a program in a temporary directory, which the test made
-// itself, under a name that may never come again.
-func (t *testPlan) toolRefs(program string) []marker.Ref {
-	onPath := slices.Contains(filepath.SplitList(t.Tree.Getenv("PATH")), filepath.Dir(program))
-	if _, err := os.Stat(filepath.Dir(program)); !filepath.IsAbs(program) || err != nil && !onPath {
-		return nil
-	}
-	return t.Settings.ProgramRefs(filepath.Base(program))
+	return names
 }

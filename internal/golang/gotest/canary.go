@@ -15,6 +15,7 @@ import (
 const canarySource = `package canary
 
 import (
+	"net"
 	"os"
 	"os/exec"
 	"testing"
@@ -28,6 +29,8 @@ func init() {
 	os.Getenv("CANARY")
 	exec.LookPath("./sought")
 	os.StartProcess("started", nil, new(os.ProcAttr))
+	net.Dial("unix", "dialled")
+	os.Environ()
 }
 
 func Test(*testing.T) {}
@@ -41,19 +44,34 @@ func Observable(ctx context.Context, toolchain Toolchain, env, buildFlags []stri
 	if err != nil {
 		return false
 	}
-	proof := filepath.Join(proofs, marker.Hash(toolchain.Root+toolchain.Version+loggerSource+canarySource)+".observable")
+	sources := loggerSource + environmentSource + canarySource
+	proof := filepath.Join(proofs, marker.Hash(toolchain.Root+toolchain.Version+sources)+".observable")
 	if _, err := os.Stat(proof); err == nil {
 		return true
 	}
 	reads, err := runCanary(ctx, toolchain, env, buildFlags)
-	if err != nil || reads == nil ||
-		!slices.Contains(reads.Opened, "opened") || !slices.Contains(reads.Opened, "listed") ||
-		!slices.Contains(reads.Statted, "statted") || !slices.Contains(reads.Variables, "CANARY") ||
-		!slices.Equal(reads.Sought, []string{"./sought"}) || !slices.Equal(reads.Started, []string{"started"}) {
+	if err != nil || !sawCanary(reads) {
 		return false
 	}
 	_ = os.WriteFile(proof, nil, 0o600)
 	return true
+}
+
+func sawCanary(reads *Reads) bool {
+	if reads == nil {
+		return false
+	}
+	var names []string
+	for path := range reads.Paths {
+		names = append(names, filepath.Base(path))
+	}
+	for _, name := range []string{"opened", "listed", "statted", "dialled"} {
+		if !slices.Contains(names, name) {
+			return false
+		}
+	}
+	return slices.Contains(reads.Variables, "CANARY") && reads.AllVariables &&
+		slices.Equal(reads.Programs, []string{"./sought"}) && reads.Subprocess
 }
 
 func runCanary(ctx context.Context, toolchain Toolchain, env, buildFlags []string) (*Reads, error) {
@@ -62,9 +80,7 @@ func runCanary(ctx context.Context, toolchain Toolchain, env, buildFlags []strin
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
-		return nil, err
-	}
+	dir = sys.RealPath(dir)
 	root := filepath.Join(dir, "canary")
 	goroot, goEnv, err := toolchain.Overlayable()
 	if err != nil {
@@ -75,14 +91,17 @@ func runCanary(ctx context.Context, toolchain Toolchain, env, buildFlags []strin
 		return nil, err
 	}
 	observer, err := NewObserver(root, dir)
-	if err := errors.Join(err, os.Mkdir(root, 0o700),
+	err = errors.Join(err, os.Mkdir(root, 0o700),
 		os.WriteFile(filepath.Join(root, "go.mod"), []byte("module canary\n\ngo 1.21\n"), 0o600),
-		os.WriteFile(filepath.Join(root, "canary_test.go"), []byte(canarySource), 0o600)); err != nil {
+		os.WriteFile(filepath.Join(root, "canary_test.go"), []byte(canarySource), 0o600))
+	if err != nil {
 		return nil, err
 	}
-	args := slices.Concat([]string{"test"}, buildFlags, []string{overlay, "-count=1", "-vet=off", "-mod=readonly", "-modfile=", "."})
+	ownFlags := []string{overlay, "-count=1", "-vet=off", "-mod=readonly", "-modfile=", "."}
+	args := slices.Concat([]string{"test"}, buildFlags, ownFlags)
 	cmd := sys.Command(ctx, filepath.Join(goroot, "bin", "go"), args...)
-	cmd.Dir, cmd.Env = root, slices.Concat(env, goEnv, observer.Env, []string{"GOWORK=off", "GOTOOLCHAIN=local", "PWD=" + root})
+	cmd.Dir = root
+	cmd.Env = slices.Concat(env, goEnv, observer.Env, []string{"GOWORK=off", "GOTOOLCHAIN=local", "PWD=" + root})
 	if err := sys.Run(cmd); err != nil {
 		return nil, err
 	}

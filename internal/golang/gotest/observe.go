@@ -3,23 +3,59 @@
 package gotest
 
 import (
+	"bytes"
 	_ "embed"
+	"encoding/binary"
+	"encoding/hex"
+	"net/netip"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
+	"time"
+
+	"github.com/treemark/treemark/checks"
 )
 
 //go:embed logger.go.txt
 var loggerSource string
 
+// environmentSource joins the logger where package syscall calls a function
+// variable before each use of the environment, as it does since Go 1.24.
+const environmentSource = `package observer
+
+import _ "unsafe"
+
+//go:linkname copyenv syscall.copyenv
+var copyenv func()
+
+func (l *logger) watchEnvironment() {
+	plain := copyenv
+	copyenv = func() {
+		plain()
+		l.environmentUsed(callers())
+	}
+}
+`
+
+// blindSource takes its place with an older Go, and assumes that every variable is read.
+const blindSource = "package observer\n\nfunc (l *logger) watchEnvironment() { l.write('a', \"\") }\n"
+
 // ObserverFiles returns the files, by their paths under goroot, that make a
 // test binary log what it reads. They are for [Overlay].
 func ObserverFiles(goroot string) map[string]string {
+	src := filepath.Join(goroot, "src")
+	environment := blindSource
+	syscallSource, _ := os.ReadFile(filepath.Join(src, "syscall", "env_unix.go"))
+	if bytes.Contains(syscallSource, []byte("\nvar copyenv = sync.OnceFunc(")) {
+		environment = environmentSource
+	}
+	importer := filepath.Join(src, "testing", "internal", "testdeps", "treemark.go")
 	return map[string]string{
-		filepath.Join(goroot, "src", "0treemark", "logger.go"):                         loggerSource,
-		filepath.Join(goroot, "src", "testing", "internal", "testdeps", "treemark.go"): "package testdeps\n\nimport _ \"0treemark\"\n",
+		filepath.Join(src, "0treemark", "logger.go"):      loggerSource,
+		filepath.Join(src, "0treemark", "environment.go"): environment,
+
+		importer: "package testdeps\n\nimport _ \"0treemark\"\n",
 	}
 }
 
@@ -28,24 +64,20 @@ func ObserverFiles(goroot string) map[string]string {
 type Observer struct {
 	Env []string
 
-	dir string
+	dir   string
+	start time.Time
 }
 
 // NewObserver prepares to observe tests in the tree at root. It works in dir.
 func NewObserver(root, dir string) (*Observer, error) {
 	logs := filepath.Join(dir, "logs")
-	o := &Observer{dir: dir, Env: []string{"TREEMARK_OBSERVE_ROOT=" + root, "TREEMARK_OBSERVE_LOG=" + logs + "/"}}
-	return o, os.Mkdir(logs, 0o700)
+	env := []string{"TREEMARK_OBSERVE_ROOT=" + root, "TREEMARK_OBSERVE_LOG=" + logs + "/"}
+	return &Observer{dir: dir, Env: env, start: time.Now()}, os.Mkdir(logs, 0o700)
 }
 
-// Reads is what one package's tests were seen to do. Paths start at the root.
-type Reads struct {
-	Opened    []string // files read, directories listed, and paths found absent
-	Statted   []string
-	Variables []string
-	Started   []string // programs, as the test named them
-	Sought    []string // programs that it looked for on PATH
-}
+// Reads is what one package's tests were seen to do through packages os and
+// net. Under a tracer, which sees the rest, it has only the variables.
+type Reads struct{ checks.Usage }
 
 // Reads returns the logs by the directory of the package. A package without
 // one was not observed.
@@ -54,52 +86,101 @@ func (o *Observer) Reads() map[string]*Reads {
 	if o.dir == "" {
 		return all
 	}
+	unsound := map[string]bool{}
 	logs, _ := os.ReadDir(filepath.Join(o.dir, "logs"))
 	for _, log := range logs {
-		if text, err := os.ReadFile(filepath.Join(o.dir, "logs", log.Name())); err == nil {
-			if dir, reads, ok := parseLog(string(text)); ok {
-				all[dir] = reads.with(all[dir]) // An -exec wrapper may run a binary more than once.
-			}
+		text, _ := os.ReadFile(filepath.Join(o.dir, "logs", log.Name()))
+		records := strings.Split(string(text), "\x00")
+		dir, named := packageOf(records)
+		if !named {
+			continue
 		}
+		// A binary may run more than once, as under retries or an -exec wrapper.
+		if all[dir] == nil {
+			all[dir] = &Reads{checks.Usage{Start: o.start}}
+		}
+		if !all[dir].parseLog(records) {
+			unsound[dir] = true
+		}
+	}
+	for dir := range unsound {
+		delete(all, dir)
 	}
 	return all
 }
 
-func (r *Reads) with(other *Reads) *Reads {
-	if other == nil {
-		return r
-	}
-	return &Reads{
-		Opened: slices.Concat(r.Opened, other.Opened), Statted: slices.Concat(r.Statted, other.Statted),
-		Variables: slices.Concat(r.Variables, other.Variables),
-		Started:   slices.Concat(r.Started, other.Started), Sought: slices.Concat(r.Sought, other.Sought),
-	}
-}
-
-// parseLog refuses a log with anything in it that it does not know.
-func parseLog(text string) (dir string, reads *Reads, ok bool) {
-	text, complete := strings.CutSuffix(text, "\x00")
-	records := strings.Split(text, "\x00")
-	dir, ok = strings.CutPrefix(records[0], "p")
-	if !ok || !complete || slices.Contains(records, "") {
-		return "", nil, false
-	}
-	reads = &Reads{}
-	for _, record := range records[1:] {
-		switch op, name := record[0], record[1:]; {
-		case op == 'o' && filepath.IsLocal(name):
-			reads.Opened = append(reads.Opened, path.Clean(name))
-		case op == 's' && filepath.IsLocal(name):
-			reads.Statted = append(reads.Statted, path.Clean(name))
-		case op == 'e':
-			reads.Variables = append(reads.Variables, name)
-		case op == 'x':
-			reads.Started = append(reads.Started, name)
-		case op == 'l':
-			reads.Sought = append(reads.Sought, name)
-		default:
-			return "", nil, false
+func packageOf(records []string) (dir string, found bool) {
+	for _, record := range records {
+		if dir, found := strings.CutPrefix(record, "p"); found {
+			return path.Clean(dir), true
 		}
 	}
-	return path.Clean(dir), reads, true
+	return "", false
+}
+
+// parseLog adds a log's records. It refuses one that is cut short, or holds anything that it does not know.
+func (r *Reads) parseLog(records []string) bool {
+	last := len(records) - 1
+	ownPorts := map[uint16]bool{}
+	for _, record := range records[:last] {
+		if record == "" {
+			return false
+		}
+		switch op, name := record[0], record[1:]; op {
+		case 'p':
+		case 'e':
+			r.Variables = append(r.Variables, name)
+		case 'a':
+			r.AllVariables = true
+		case 'x':
+			r.Subprocess = true
+		case 'l':
+			r.Programs = append(r.Programs, name)
+		case 'b':
+			ownPorts[parseAddress(name).Port()] = true
+		case 'c':
+			if address := parseAddress(name); !ownPorts[address.Port()] {
+				r.Addresses = append(r.Addresses, address.String())
+			}
+		default:
+			access := accessOf(op)
+			if access == 0 || !path.IsAbs(name) {
+				return false
+			}
+			r.Add(name, access|checks.ByProgram)
+		}
+	}
+	return records[last] == ""
+}
+
+// accessOf reads the letter of a record about a path. A capital means that nothing was there.
+func accessOf(op byte) checks.Access {
+	switch op {
+	case 'o':
+		return checks.Read
+	case 'O', 'S':
+		return checks.Probed | checks.Missing
+	case 's':
+		return checks.Probed
+	case 'w': // The flags of os.OpenFile are not seen.
+		return checks.Read | checks.Written
+	case 'W':
+		return checks.Read | checks.Written | checks.Missing
+	case 'u':
+		return checks.Connected
+	case 'U':
+		return checks.Connected | checks.Missing
+	case 'n', 'N': // It listens there.
+		return checks.Made
+	}
+	return 0
+}
+
+func parseAddress(text string) netip.AddrPort {
+	raw, _ := hex.DecodeString(text)
+	if len(raw) < 2 {
+		return netip.AddrPort{}
+	}
+	host, _ := netip.AddrFromSlice(raw[2:])
+	return netip.AddrPortFrom(host.Unmap(), binary.BigEndian.Uint16(raw))
 }

@@ -26,6 +26,8 @@ type Usage struct {
 	Programs []string
 	// Addresses lists where it connected to a server that it did not start, as "host:port".
 	Addresses []string
+	// MayConnect means that it may have used servers which are not listed.
+	MayConnect bool
 	// Subprocess means that it started another program.
 	Subprocess bool
 
@@ -76,6 +78,7 @@ func (u *Usage) Merge(later Usage) {
 	u.Programs = slices.Concat(u.Programs, later.Programs)
 	u.Addresses = slices.Concat(u.Addresses, later.Addresses)
 	u.Variables = slices.Concat(u.Variables, later.Variables)
+	u.MayConnect = u.MayConnect || later.MayConnect
 	u.Subprocess = u.Subprocess || later.Subprocess
 	u.AllVariables = u.AllVariables || later.AllVariables
 }

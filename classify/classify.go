@@ -33,9 +33,10 @@ func (c Class) Covers(path string) bool {
 // Rules holds the classes by name. Code is not among them: it is all that Docs does not claim.
 type Rules map[string]Class
 
-// DefaultDocs is the docs class of a repository that configures none.
+// DefaultDocs is the docs class of a repository that configures none: prose and pictures.
+// A schema or a script is code, wherever it lies.
 func DefaultDocs() Class {
-	return Class{Include: []string{"docs/**", "**/*.md", "LICENSE*"}}
+	return Class{Include: []string{"**/*.md", "docs/**/*.{rst,adoc,pdf,png,jpg,jpeg,gif,svg,webp}", "LICENSE*"}}
 }
 
 // Names lists the classes: code, docs, then the user's in order.
@@ -48,8 +49,10 @@ func (r Rules) Names() []string {
 type Facts struct {
 	// Embeds holds the tree's go:embed patterns, by the directory that declares them.
 	Embeds map[string][]string
-	// ReadByTests holds the paths that tests were seen to depend on.
+	// ReadByTests holds the paths that tests, or other checks of the ci tier, were seen to depend on.
 	ReadByTests map[string]bool
+	// NamedBy gives the test file whose source names a path.
+	NamedBy map[string]string
 }
 
 // A Path is one changed path with its classes.
@@ -153,6 +156,8 @@ func alwaysCode(file string, facts Facts) (reason string) {
 		return "it is test data"
 	case facts.ReadByTests[file]:
 		return "a test reads it"
+	case facts.NamedBy[file] != "":
+		return fmt.Sprintf("the test %q names it", facts.NamedBy[file])
 	}
 	for dir := file; dir != "." && dir != "/"; {
 		dir = path.Dir(dir)

@@ -21,7 +21,8 @@ func TestPaths(t *testing.T) {
 	rules := classify.Rules{classify.Docs: classify.DefaultDocs(), "web": {Include: []string{"web/"}, Exclude: []string{"**/*.md"}}}
 	facts := classify.Facts{
 		Embeds:      map[string][]string{".": {"NOTICE.md"}, "cmd": {"help/*.md", "all:pages"}},
-		ReadByTests: map[string]bool{"docs/spec.txt": true},
+		ReadByTests: map[string]bool{"docs/spec.md": true},
+		NamedBy:     map[string]string{"docs/cli.md": "cli_test.go"},
 	}
 	for path, want := range map[string]string{
 		"README.md":           "docs",
@@ -35,12 +36,15 @@ func TestPaths(t *testing.T) {
 		"web/app.js":          "code web",
 		"website/app.js":      "code",
 		"sub/LICENSE":         "code",
-		"docs":                "docs",
+		"docs":                "code",
 		"docs.go":             "code",
 		"LICENSE.go":          "code",
 		"docs/example.go":     "code",
 		"docs/go.sum":         "code",
-		"docs/spec.txt":       "code",
+		"docs/spec.md":        "code",
+		"docs/cli.md":         "code",
+		"docs/openapi.yaml":   "code",
+		"docs/build.sh":       "code",
 		"testdata/a.md":       "code",
 		"docs/fixtures/a.md":  "code",
 		"NOTICE.md":           "code",

@@ -1,5 +1,6 @@
 // Package change classifies what a tree changes. It gives package classify the
-// facts that only a repository has: which documents are embedded, or read by checks.
+// facts that only a repository has: which documents are embedded, named by tests,
+// or read by checks.
 package change
 
 import (
@@ -59,7 +60,12 @@ func (c Classifier) classify(ctx context.Context, paths []string, facts classify
 	if err != nil {
 		return classify.Result{}, err
 	}
-	if facts.Embeds, err = gosrc.Embeds(ctx, c.Files, listing, result.In(classify.Docs)); err != nil {
+	facts.Embeds, err = gosrc.Embeds(ctx, c.Files, listing, result.In(classify.Docs))
+	if err != nil {
+		return classify.Result{}, err
+	}
+	facts.NamedBy, err = c.namedByTests(ctx, listing, result.In(classify.Docs))
+	if err != nil {
 		return classify.Result{}, err
 	}
 	return classify.Paths(paths, c.Config.Classes, facts), nil
@@ -98,7 +104,7 @@ func (c Classifier) RememberRead(ctx context.Context, seen marker.Manifest) (not
 		return ""
 	}
 	exclude := slices.Concat(c.Config.Classes[classify.Docs].Exclude, patternsFor(docs))
-	return fmt.Sprintf("tests read %s classified as docs. Pre-push here now counts that as code; "+
+	return fmt.Sprintf("checks read %s classified as docs. Pre-push here now counts that as code; "+
 		"for CI to agree, put this line under [classes.docs] in %s:\nexclude = %s",
 		plaintext.Count(len(docs), "file"), config.FileName, config.List(exclude))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/classify"
 	"github.com/treemark/treemark/internal/builtin"
 	"github.com/treemark/treemark/internal/config"
 )
@@ -48,7 +49,7 @@ func TestParse(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := [][]string{clean.CheckNames(), clean.Modules, clean.Classes["docs"].Include, {clean.Checks["e2e"].Dir, string(clean.Checks["test"].Tier)}}
-	want := [][]string{{"fmt", "vet", "rules", "test", "e2e"}, {".", "tools"}, {"docs/**", "**/*.md", "LICENSE*"}, {"web", "ci"}}
+	want := [][]string{{"fmt", "vet", "rules", "test", "e2e"}, {".", "tools"}, classify.DefaultDocs().Include, {"web", "ci"}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -163,6 +163,8 @@ func (d *derivation) addServers(ctx context.Context) {
 	}
 	if server != "" {
 		d.lease = "it uses the server at " + plaintext.QuoteIfUnsafe(server)
+	} else if d.used.MayConnect {
+		d.lease = "it may use a server"
 	}
 }
 

@@ -31,21 +31,26 @@ type treeFacts struct {
 	surroundings sys.OncePerKey[string, marker.Manifest]
 	parts        sync.Map // key → marker.Manifest
 	fileSets     sys.OncePerKey[string, string]
-	localTables  sys.OncePerKey[string, *cache.Table]
+	tables       sys.OncePerKey[string, *cache.Table]
 	leftovers    leftoverLog
 }
 
 func (f *treeFacts) Listing() *filetree.Listing              { return f.listing }
 func (f *treeFacts) Getenv(name string) string               { return f.machine.Getenv(name) }
 func (f *treeFacts) LookPath(program string) (string, error) { return f.machine.LookPath(program) }
-func (f *treeFacts) Table(name string) checks.Table          { return f.cache.Table(name) }
 func (f *treeFacts) Memo(key string) ([]byte, bool)          { return f.cache.Memo(key) }
 func (f *treeFacts) SetMemo(key string, value []byte)        { f.cache.SetMemo(key, value) }
+
+// Table loads each table once, however many units ask for it.
+func (f *treeFacts) Table(name string) checks.Table {
+	table, _ := f.tables.Get(name, func() (*cache.Table, error) { return f.cache.Table(name), nil })
+	return table
+}
 
 // obstacles is the table of the commands that tracing breaks.
 func (f *treeFacts) obstacles() *cache.Table {
 	const name = "obstacles to tracing"
-	table, _ := f.localTables.Get(name, func() (*cache.Table, error) { return f.cache.LocalTable(name), nil })
+	table, _ := f.tables.Get(name, func() (*cache.Table, error) { return f.cache.LocalTable(name), nil })
 	return table
 }
 

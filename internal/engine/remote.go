@@ -6,12 +6,33 @@ import (
 	"time"
 
 	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/marker"
 )
 
-// RecordRemote takes another machine's outcome of running a request on this
-// tree, and records a marker if it is a pass of exactly what was asked.
-func (t *Tree) RecordRemote(ctx context.Context, req Request, far *Outcome) error {
+// Settings says which of one machine's settings each check's pass rests on, for another machine to compare.
+type Settings struct {
+	// Nonce keys the digests of variables. The machine that compares chooses it.
+	Nonce   string
+	ByCheck map[string]marker.Manifest
+}
+
+// SettingsOf returns the settings behind the passes that hold for the tree on this machine.
+func (t *Tree) SettingsOf(ctx context.Context, outcome *Outcome, nonce string) Settings {
+	settings := Settings{Nonce: nonce, ByCheck: map[string]marker.Manifest{}}
+	m := t.Machine()
+	for _, check := range outcome.Checks {
+		if holding := holdingMarker(ctx, t.markers(), check.Name, Request{}, m); holding != nil {
+			passed, _ := holding.Passed(check.Name)
+			settings.ByCheck[check.Name] = m.Settings(ctx, passed.Facts, nonce)
+		}
+	}
+	return settings
+}
+
+// RecordRemote takes another machine's outcome of running a request on this tree. If that is a
+// pass of exactly what was asked, it records a marker for the checks whose settings are the same here.
+func (t *Tree) RecordRemote(ctx context.Context, req Request, far *Outcome, settings Settings) error {
 	if far.Tree != t.ID {
 		return fmt.Errorf("it judged the tree %q, and %s was sent", far.Tree, git.Short(t.ID))
 	}
@@ -19,7 +40,8 @@ func (t *Tree) RecordRemote(ctx context.Context, req Request, far *Outcome) erro
 	if err != nil {
 		return err
 	}
-	p, err := t.selectJobs(ctx, req, t.Machine())
+	here := t.Machine()
+	p, err := t.selectJobs(ctx, req, here)
 	if err != nil {
 		return err
 	}
@@ -36,7 +58,21 @@ func (t *Tree) RecordRemote(ctx context.Context, req Request, far *Outcome) erro
 		if statuses[name] == Failed {
 			t.Markers().Unmark(t.ID, name)
 		}
-		m.Checks = append(m.Checks, marker.Check{Name: name, Passed: passed && cfg.Checks[name].Cacheable()})
+		check := marker.Check{Name: name}
+		if passed && far.Passed && cfg.Checks[name].Cacheable() {
+			there, known := settings.ByCheck[name]
+			facts, difference := here.Shares(ctx, there, settings.Nonce)
+			if !known {
+				difference = "it was not recorded there"
+			}
+			if difference == "" {
+				check = marker.Check{Name: name, Passed: true, Facts: facts}
+			} else {
+				far.Notes = append(far.Notes, fmt.Sprintf("the pass of %s will not count in this machine's hooks: %s",
+					name, plaintext.StripControl(difference)))
+			}
+		}
+		m.Checks = append(m.Checks, check)
 	}
 	if far.Passed {
 		t.Markers().Mark(m)

@@ -77,7 +77,11 @@ func (t *testPlan) observe(ctx context.Context, x checks.Exec, run observedRun) 
 	scope := checks.Scope{Failed: run.failed, Declared: t.declaredReads[run.unit]}
 	// What the user declared need not name the sources that the tests build or parse.
 	scope.Assumed = []marker.Ref{checks.FilesRef(glob.List{"**/*.go", "**/go.mod", "**/go.sum", "**/go.work"})}
-	d, err := x.Dependence(ctx, t.usageOf(run), scope)
+	used := t.usageOf(run)
+	if err := t.addUnseenUses(ctx, x, run.unit, &used); err != nil {
+		return observation{}, err
+	}
+	d, err := x.Dependence(ctx, used, scope)
 	return observation{seen: d.Seen, wholeTreeReason: d.WholeTreeReason, fault: d.Fault, hint: d.Hint}, err
 }
 

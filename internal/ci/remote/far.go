@@ -62,7 +62,8 @@ func serve(ctx context.Context, c *conn) error {
 	if err != nil {
 		return err
 	}
-	return c.send(message{Outcome: outcome})
+	settings := e.TreeOf(git.Commit{Tree: request.Tree}).SettingsOf(ctx, outcome, request.Nonce)
+	return c.send(message{Outcome: outcome, Settings: settings})
 }
 
 // openCopy opens this machine's copy of the sender's repository. It holds the
@@ -79,8 +80,10 @@ func openCopy(ctx context.Context, hello message) (*engine.Engine, error) {
 	if files, _ := os.ReadDir(packs); len(files) > maxPackFiles {
 		_ = os.RemoveAll(packs)
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Join(repo.GitDir, "info"), 0o700), os.Chtimes(root, time.Now(), time.Now()),
-		os.WriteFile(filepath.Join(repo.GitDir, "info", "exclude"), []byte("*\n"), 0o600)); err != nil {
+	info := filepath.Join(repo.GitDir, "info")
+	err = errors.Join(os.MkdirAll(info, 0o700), os.Chtimes(root, time.Now(), time.Now()),
+		os.WriteFile(filepath.Join(info, "exclude"), []byte("*\n"), 0o600))
+	if err != nil {
 		return nil, err
 	}
 	format := "sha1"
@@ -150,6 +153,7 @@ func run(ctx context.Context, c *conn, e *engine.Engine, m message) (*engine.Out
 		return nil, errors.New("no tree was named")
 	}
 	e.Dir = filepath.Join(e.Repo.Root, m.Dir)
+	e.InCI = false // The markers say what each pass rests on.
 	m.Request.Progress = c
 	answer := e.TreeOf(git.Commit{Tree: m.Tree}).Run
 	if m.Preview {
@@ -163,8 +167,10 @@ func run(ctx context.Context, c *conn, e *engine.Engine, m message) (*engine.Out
 	outcome.Written = nil
 	for _, stored := range slices.Backward(e.Markers().Markers(m.Tree)) {
 		for _, check := range stored.Checks {
-			if i := slices.IndexFunc(check.Facts, func(f marker.Fact) bool { return f.Kind == marker.Go }); i >= 0 {
-				outcome.Remote.Go = machine.GoVersion(check.Facts[i])
+			for _, fact := range check.Facts {
+				if fact.Kind == marker.Go {
+					outcome.Remote.Go = machine.GoVersion(fact)
+				}
 			}
 		}
 	}

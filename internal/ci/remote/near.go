@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -26,11 +27,11 @@ const farScript = `PATH="$PATH:$HOME/go/bin:$HOME/.local/bin:/usr/local/bin"; ex
 // transport returns the command that reaches the far side.
 func transport(host string) ([]string, error) {
 	name, isDocker := strings.CutPrefix(host, "docker:")
-	odd := func(r rune) bool {
-		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-@:/[]", r)
-	}
-	if name == "" || name[0] == '-' || strings.Contains(name, "@-") || strings.Contains(name, "/-") || strings.ContainsFunc(name, odd) {
-		return nil, fmt.Errorf("%q is not a host: give --remote a name such as user@host or docker:NAME, and put options in ~/.ssh/config", host)
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-@:/[]"
+	hasOption := strings.HasPrefix(name, "-") || strings.Contains(name, "@-") || strings.Contains(name, "/-")
+	if name == "" || hasOption || strings.Trim(name, allowed) != "" {
+		return nil, fmt.Errorf("%q is not a host: give --remote a name such as user@host or docker:NAME, "+
+			"and put options in ~/.ssh/config", host)
 	}
 	if isDocker {
 		return []string{"docker", "exec", "-i", name, "sh", "-c", farScript}, nil
@@ -57,7 +58,8 @@ func runOn(ctx context.Context, host string, tree *engine.Tree, req engine.Reque
 	}
 	var stderr plaintext.Excerpt
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
@@ -65,7 +67,8 @@ func runOn(ctx context.Context, host string, tree *engine.Tree, req engine.Reque
 	}
 	stop := context.AfterFunc(ctx, func() { _, _ = in.Close(), out.Close() })
 	defer stop()
-	outcome, err := exchange(ctx, newConn(out, in), tree, req, preview)
+	answer, err := exchange(ctx, newConn(out, in), tree, req, preview)
+	outcome := answer.Outcome
 	_, _ = in.Close(), out.Close()
 	ended := cmd.Wait()
 	if errors.Is(err, errClosed) {
@@ -78,7 +81,7 @@ func runOn(ctx context.Context, host string, tree *engine.Tree, req engine.Reque
 		outcome.Rerun = "treemark ci" + tree.RerunArgs + " --remote " + shell.Quote(host)
 	}
 	if err == nil && !preview {
-		err = tree.RecordRemote(ctx, req, outcome)
+		err = tree.RecordRemote(ctx, req, outcome, answer.Settings)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("nothing was verified on %s: %w", host, err)
@@ -94,7 +97,8 @@ func whyClosed(ended error, stderr string) error {
 	case strings.Contains(stderr, "unknown command"):
 		return errors.New("its treemark is incompatible with this one: install the same version on both")
 	case stderr != "":
-		return fmt.Errorf("the connection closed (%s): check it, then run again", plaintext.QuoteIfUnsafe(stderr[strings.LastIndexByte(stderr, '\n')+1:]))
+		lastLine := stderr[strings.LastIndexByte(stderr, '\n')+1:]
+		return fmt.Errorf("the connection closed (%s): check it, then run again", plaintext.QuoteIfUnsafe(lastLine))
 	default:
 		return errors.New("the connection closed before the verdict: check it, then run again")
 	}
@@ -135,27 +139,33 @@ func requireWhole(ctx context.Context, tree *engine.Tree) error {
 	})
 }
 
-func exchange(ctx context.Context, c *conn, tree *engine.Tree, req engine.Request, preview bool) (*engine.Outcome, error) {
-	machine, _ := os.Hostname()
-	_ = c.send(message{Version: version(), Repository: marker.Hash(machine + tree.Repo.CommonDir), IDLength: len(tree.ID)})
+// exchange returns the last message, which has the outcome.
+func exchange(ctx context.Context, c *conn, tree *engine.Tree, req engine.Request, preview bool) (message, error) {
+	host, _ := os.Hostname()
+	repository := marker.Hash(host + tree.Repo.CommonDir)
+	_ = c.send(message{Version: version(), Repository: repository, IDLength: len(tree.ID)})
 	hello, err := c.receive()
 	if err != nil {
-		return nil, err
+		return message{}, err
 	}
 	if hello.Version != version() {
-		return nil, fmt.Errorf("its treemark is incompatible with this one (%q there, %q here): install the same version on both", hello.Version, version())
+		return message{}, fmt.Errorf("its treemark is incompatible with this one (%q there, %q here): "+
+			"install the same version on both", hello.Version, version())
 	}
 	if err := sendTree(ctx, c, tree); err != nil {
-		return nil, err
+		return message{}, err
 	}
 	dir, _ := filepath.Rel(tree.Repo.Root, tree.Dir)
-	_ = c.send(message{Request: &req, Preview: preview, Tree: tree.ID, Dir: filepath.ToSlash(dir)})
+	nonce := rand.Text()
+	_ = c.send(message{Request: &req, Nonce: nonce, Preview: preview, Tree: tree.ID, Dir: filepath.ToSlash(dir)})
 	for {
-		switch m, err := c.receive(); {
+		m, err := c.receive()
+		switch {
 		case err != nil:
-			return nil, err
+			return message{}, err
 		case m.Outcome != nil && m.Outcome.Remote != nil:
-			return m.Outcome, nil
+			m.Settings.Nonce = nonce
+			return m, nil
 		case m.Planned != nil:
 			req.Progress.Planned(m.Planned)
 		case m.Started != "":
@@ -192,7 +202,8 @@ func sendTree(ctx context.Context, c *conn, tree *engine.Tree) error {
 			missing = append(missing, id)
 			for _, child := range listing.Children(entry.Path) {
 				if _, known := offered[child.ID]; !known {
-					offered[child.ID], level = child, append(level, child.ID)
+					offered[child.ID] = child
+					level = append(level, child.ID)
 				}
 			}
 		}

@@ -22,7 +22,7 @@ import (
 const ServeCommand = "serve-remote"
 
 // version must be the same on both sides: the protocol's, then that of the keys.
-func version() string { return "1." + cache.Version }
+func version() string { return "2." + cache.Version }
 
 // A message is one line. Each sets only the fields of its step.
 type message struct {
@@ -39,6 +39,9 @@ type message struct {
 	Preview bool            `json:",omitempty"` // say what would run, and run nothing
 	Tree    string          `json:",omitempty"`
 	Dir     string          `json:",omitempty"` // where the user stands, from the root
+	// Nonce is for [engine.Settings], which comes back with the outcome.
+	Nonce    string          `json:",omitempty"`
+	Settings engine.Settings `json:",omitzero"`
 
 	Planned  []string             `json:",omitempty"`
 	Started  string               `json:",omitempty"`

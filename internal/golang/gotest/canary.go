@@ -15,7 +15,6 @@ import (
 const canarySource = `package canary
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"testing"
@@ -29,8 +28,6 @@ func init() {
 	os.Getenv("CANARY")
 	exec.LookPath("./sought")
 	os.StartProcess("started", nil, new(os.ProcAttr))
-	net.Dial("unix", "dialled")
-	os.Environ()
 }
 
 func Test(*testing.T) {}
@@ -44,7 +41,7 @@ func Observable(ctx context.Context, toolchain Toolchain, env, buildFlags []stri
 	if err != nil {
 		return false
 	}
-	sources := loggerSource + environmentSource + canarySource
+	sources := loggerSource + canarySource
 	proof := filepath.Join(proofs, marker.Hash(toolchain.Root+toolchain.Version+sources)+".observable")
 	if _, err := os.Stat(proof); err == nil {
 		return true
@@ -65,12 +62,12 @@ func sawCanary(reads *Reads) bool {
 	for path := range reads.Paths {
 		names = append(names, filepath.Base(path))
 	}
-	for _, name := range []string{"opened", "listed", "statted", "dialled"} {
+	for _, name := range []string{"opened", "listed", "statted"} {
 		if !slices.Contains(names, name) {
 			return false
 		}
 	}
-	return slices.Contains(reads.Variables, "CANARY") && reads.AllVariables &&
+	return slices.Contains(reads.Variables, "CANARY") &&
 		slices.Equal(reads.Programs, []string{"./sought"}) && reads.Subprocess
 }
 

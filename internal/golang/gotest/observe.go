@@ -3,11 +3,7 @@
 package gotest
 
 import (
-	"bytes"
 	_ "embed"
-	"encoding/binary"
-	"encoding/hex"
-	"net/netip"
 	"os"
 	"path"
 	"path/filepath"
@@ -20,43 +16,12 @@ import (
 //go:embed logger.go.txt
 var loggerSource string
 
-// environmentSource joins the logger where package syscall calls a function
-// variable before each use of the environment, as it does since Go 1.24.
-const environmentSource = `package observer
-
-import _ "unsafe"
-
-//go:linkname copyenv syscall.copyenv
-var copyenv func()
-
-func (l *logger) watchEnvironment() {
-	plain := copyenv
-	copyenv = func() {
-		plain()
-		l.environmentUsed(callers())
-	}
-}
-`
-
-// blindSource takes its place with an older Go, and assumes that every variable is read.
-const blindSource = "package observer\n\nfunc (l *logger) watchEnvironment() { l.write('a', \"\") }\n"
-
 // ObserverFiles returns the files, by their paths under goroot, that make a
 // test binary log what it reads. They are for [Overlay].
 func ObserverFiles(goroot string) map[string]string {
-	src := filepath.Join(goroot, "src")
-	environment := blindSource
-	syscallSource, _ := os.ReadFile(filepath.Join(src, "syscall", "env_unix.go"))
-	if bytes.Contains(syscallSource, []byte("\nvar copyenv = sync.OnceFunc(")) {
-		environment = environmentSource
-	}
-	importer := filepath.Join(src, "testing", "internal", "testdeps", "treemark.go")
-	return map[string]string{
-		filepath.Join(src, "0treemark", "logger.go"):      loggerSource,
-		filepath.Join(src, "0treemark", "environment.go"): environment,
-
-		importer: "package testdeps\n\nimport _ \"0treemark\"\n",
-	}
+	logger := filepath.Join(goroot, "src", "0treemark", "logger.go")
+	importer := filepath.Join(goroot, "src", "testing", "internal", "testdeps", "treemark.go")
+	return map[string]string{logger: loggerSource, importer: "package testdeps\n\nimport _ \"0treemark\"\n"}
 }
 
 // An Observer collects the logs of test binaries that were built with
@@ -75,8 +40,8 @@ func NewObserver(root, dir string) (*Observer, error) {
 	return &Observer{dir: dir, Env: env, start: time.Now()}, os.Mkdir(logs, 0o700)
 }
 
-// Reads is what one package's tests were seen to do through packages os and
-// net. Under a tracer, which sees the rest, it has only the variables.
+// Reads is what one package's tests were seen to do through package os.
+// Under a tracer, which sees the rest, it has only the variables.
 type Reads struct{ checks.Usage }
 
 // Reads returns the logs by the directory of the package. A package without
@@ -121,7 +86,6 @@ func packageOf(records []string) (dir string, found bool) {
 // parseLog adds a log's records. It refuses one that is cut short, or holds anything that it does not know.
 func (r *Reads) parseLog(records []string) bool {
 	last := len(records) - 1
-	ownPorts := map[uint16]bool{}
 	for _, record := range records[:last] {
 		if record == "" {
 			return false
@@ -130,18 +94,10 @@ func (r *Reads) parseLog(records []string) bool {
 		case 'p':
 		case 'e':
 			r.Variables = append(r.Variables, name)
-		case 'a':
-			r.AllVariables = true
 		case 'x':
 			r.Subprocess = true
 		case 'l':
 			r.Programs = append(r.Programs, name)
-		case 'b':
-			ownPorts[parseAddress(name).Port()] = true
-		case 'c':
-			if address := parseAddress(name); !ownPorts[address.Port()] {
-				r.Addresses = append(r.Addresses, address.String())
-			}
 		default:
 			access := accessOf(op)
 			if access == 0 || !path.IsAbs(name) {
@@ -166,21 +122,6 @@ func accessOf(op byte) checks.Access {
 		return checks.Read | checks.Written
 	case 'W':
 		return checks.Read | checks.Written | checks.Missing
-	case 'u':
-		return checks.Connected
-	case 'U':
-		return checks.Connected | checks.Missing
-	case 'n', 'N': // It listens there.
-		return checks.Made
 	}
 	return 0
-}
-
-func parseAddress(text string) netip.AddrPort {
-	raw, _ := hex.DecodeString(text)
-	if len(raw) < 2 {
-		return netip.AddrPort{}
-	}
-	host, _ := netip.AddrFromSlice(raw[2:])
-	return netip.AddrPortFrom(host.Unmap(), binary.BigEndian.Uint16(raw))
 }

@@ -1,9 +1,7 @@
 package gotest
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -48,25 +46,3 @@ func FuzzEvents(f *testing.F) {
 }
 
 // A log is taken whole or not at all, and names nothing outside the tree.
-func FuzzLog(f *testing.F) {
-	f.Add("p./a/\x00o./a/b\n/\x00s./\x00eHOME\x00x/bin/sh\x00l/bin/x\x00")
-	f.Add("p./\x00bhash\x00khash\x00")
-	f.Add("p./\x00k\x00")
-	f.Add("p./\x00o./cut")
-	f.Add("p./\x00?unknown\x00")
-	f.Fuzz(func(t *testing.T, text string) {
-		_, r, ok := parseLog(text)
-		if !ok {
-			return
-		}
-		n := len(slices.Concat(r.Opened, r.Statted, r.Variables, r.Started, r.Sought))
-		if n != strings.Count(text, "\x00")-1 {
-			t.Errorf("%q gave %d records", text, n)
-		}
-		for _, path := range slices.Concat(r.Opened, r.Statted) {
-			if !filepath.IsLocal(path) {
-				t.Errorf("%q is outside the tree", path)
-			}
-		}
-	})
-}

@@ -104,7 +104,7 @@ func (c Classifier) RememberRead(ctx context.Context, seen marker.Manifest) (not
 		return ""
 	}
 	exclude := slices.Concat(c.Config.Classes[classify.Docs].Exclude, patternsFor(docs))
-	return fmt.Sprintf("checks read %s classified as docs. Pre-push here now counts that as code; "+
+	return fmt.Sprintf("tests read %s classified as docs. Pre-push here now counts that as code; "+
 		"for CI to agree, put this line under [classes.docs] in %s:\nexclude = %s",
 		plaintext.Count(len(docs), "file"), config.FileName, config.List(exclude))
 }

@@ -37,6 +37,9 @@ type derivation struct {
 
 // Dependence implements [checks.Exec].
 func (x *jobExec) Dependence(ctx context.Context, used checks.Usage, scope checks.Scope) (checks.Dependence, error) {
+	if x.job.settings.Setup != "" {
+		used.Hidden = cmp.Or(used.Hidden, "its setup is not traced")
+	}
 	d := &derivation{jobExec: x, used: used, uses: observe.Sort(used, x.layout()), scope: scope}
 	d.addServers(ctx)
 	d.addHidden()
@@ -118,6 +121,10 @@ func (d *derivation) addHidden() {
 
 func (d *derivation) addHistory(ctx context.Context) error {
 	refs := d.uses.Refs
+	// A custom check that cannot be seen may well judge the branch's name. A test is taken not to.
+	if d.uses.History || d.job.settings.Run != "" {
+		refs = append(refs, machine.CurrentBranch)
+	}
 	switch {
 	case d.used.Hidden != "" && !d.scope.Declared:
 		refs = append(refs, machine.UsualRefs()...)

@@ -70,6 +70,11 @@ func (l *lookup) decide(ctx context.Context, u unit) unit {
 	if wholeTree != "" {
 		u.reason += "; depends on the whole tree, since " + wholeTree
 	}
+	if l.preview && u.runs && j.work.Remark != nil {
+		if remark := j.work.Remark(ctx, u.Unit); remark != "" {
+			u.reason += "; " + remark
+		}
+	}
 	return u
 }
 

@@ -26,10 +26,15 @@ type recorder struct {
 	notes []string
 	// machineFacts has, for each job whose pass may go into the marker, what it depends on outside the tree.
 	machineFacts map[*job]marker.Manifest
+	// behindFiles has, for each check whose pass left files, all that the pass was seen to use.
+	behindFiles map[string]marker.Manifest
 }
 
 func newRecorder(t *Tree, p *plan, facts *treeFacts, stored *store.Store) *recorder {
-	return &recorder{tree: t, plan: p, facts: facts, store: stored, machineFacts: map[*job]marker.Manifest{}}
+	return &recorder{
+		tree: t, plan: p, facts: facts, store: stored,
+		machineFacts: map[*job]marker.Manifest{}, behindFiles: map[string]marker.Manifest{},
+	}
 }
 
 // recordJob stores what came of one job.
@@ -52,6 +57,9 @@ func (rec *recorder) recordJob(ctx context.Context, j *job, r *result) {
 		}
 	}
 	rec.saveHistory(j, r)
+	if j.leftFiles(r) {
+		rec.behindFiles[j.Name] = rec.withNeeds(r.passOf(j.units[0]).Seen)
+	}
 	facts := rec.factsOutsideTree(j, r)
 	// A tool that was replaced meanwhile may not be the one that the key names.
 	tools := slices.DeleteFunc(slices.Clone(facts), func(f marker.Fact) bool { return !isTool(f) })
@@ -75,7 +83,9 @@ func (rec *recorder) storePasses(j *job, r *result) {
 	var keys []string
 	flush := func() {
 		if len(keys) > 0 {
-			rec.store.Add(j.Name, batch, keys...)
+			stored := batch
+			stored.Seen = rec.withNeeds(batch.Seen)
+			rec.store.Add(j.Name, stored, keys...)
 		}
 		keys = nil
 	}
@@ -97,6 +107,17 @@ func (rec *recorder) storePasses(j *job, r *result) {
 	if j.byFile() && len(r.passes) > 0 {
 		rec.keepManifest(j.work.Shared.Key(), j.work.Shared)
 	}
+}
+
+// withNeeds adds what the needed checks used to make their files, which their keys alone do not say.
+func (rec *recorder) withNeeds(seen marker.Manifest) marker.Manifest {
+	all := seen
+	for _, fact := range seen {
+		if fact.Kind == marker.Need {
+			all = slices.Concat(all, rec.behindFiles[fact.Name]).Sorted()
+		}
+	}
+	return all
 }
 
 func samePass(a, b marker.Pass) bool {

@@ -22,8 +22,8 @@ const (
 	ownCommit = "commit"
 	// parentCommits is the parents of that commit, or else of the one that `git commit` would make.
 	parentCommits = "parents"
-	// currentBranch is the name of the branch that is checked out.
-	currentBranch = "branch"
+	// CurrentBranch is the name of the branch that is checked out.
+	CurrentBranch = "branch"
 )
 
 // For returns a fresh machine whose facts about history are those of a tree.
@@ -50,14 +50,14 @@ func (m *Machine) PinHistory(ctx context.Context) {
 	}
 }
 
-// HistoryRefs names the facts of a pass that looked at the commits under the tree, and at some refs.
+// HistoryRefs names the facts of a pass that looked at the commits under the tree, and at some refs or [CurrentBranch].
 // A pass of an uncommitted tree holds for any commit of it on the same parents, so committing reruns nothing.
 func (m *Machine) HistoryRefs(ctx context.Context, refs []string) ([]marker.Ref, error) {
 	h, err := m.history(ctx)
 	if err != nil {
 		return nil, err
 	}
-	names := []string{ownCommit, currentBranch}
+	names := []string{ownCommit}
 	if h.commit == "" {
 		names[0] = parentCommits
 	}
@@ -85,14 +85,17 @@ func resolveHistory(ctx context.Context, m *Machine, name string) (string, error
 		return h.commit, nil
 	case parentCommits:
 		return h.parents, nil
-	case currentBranch:
+	case CurrentBranch:
 		return marker.Hash(h.branch), nil
 	}
 	refs, err := h.refs()
 	var lines []string
 	for ref, value := range refs {
-		// The current branch moves with each commit, which has a fact of its own.
-		if ref != h.branch && (ref == name || strings.HasPrefix(ref, name+"/")) {
+		// Committing the tree moves the current branch, which then counts as where it was before.
+		if ref == h.branch && value == h.commit {
+			value, _, _ = strings.Cut(h.parents, " ")
+		}
+		if value != "" && (ref == name || strings.HasPrefix(ref, name+"/")) {
 			lines = append(lines, ref+" "+value)
 		}
 	}
@@ -104,7 +107,7 @@ func describeHistory(name string) string {
 	switch name {
 	case ownCommit, parentCommits:
 		return "the commit under the tree changed"
-	case currentBranch:
+	case CurrentBranch:
 		return "another branch is checked out"
 	case "refs/tags":
 		return "the tags changed"

@@ -101,16 +101,25 @@ func (f *treeFacts) fact(ctx context.Context, ref marker.Ref) (marker.Fact, erro
 	case ref.Kind == marker.File, ref.Kind == marker.Stat:
 		fact.Value = f.pathValue(ref)
 	case ref.Kind == marker.Files:
-		fact.Value, _ = f.fileSets.Get(ref.Name, func() (string, error) {
-			files, _ := f.Matching(strings.Split(ref.Name, "\n"))
-			return files.Value, nil
-		})
+		fact.Value, _ = f.fileSets.Get(ref.Name, func() (string, error) { return f.filesValue(ref), nil })
 	case ref == ignoreEnvRef():
 		fact.Value = marker.Hash(strings.Join(f.config.IgnoreEnv, "\n"))
 	default:
 		return f.machine.Fact(ctx, ref)
 	}
 	return fact, nil
+}
+
+// filesValue covers the files that a [checks.FilesRef] names, and every link and submodule, which may lead to more.
+func (f *treeFacts) filesValue(ref marker.Ref) string {
+	patterns := glob.List(strings.Split(ref.Name, "\n"))
+	var text []byte
+	for _, entry := range f.listing.Files {
+		if !entry.Mode.Regular() || patterns.Match(entry.Path) {
+			text = fmt.Appendf(text, "%s %s %s\x00", entry.Mode, entry.ID, entry.Path)
+		}
+	}
+	return marker.Hash(text)
 }
 
 func (f *treeFacts) pathValue(ref marker.Ref) string {

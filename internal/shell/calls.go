@@ -11,13 +11,15 @@ import (
 func (r *reader) command(s scope, args, writes []string) Command {
 	return Command{
 		Args: args, Dir: s.dir, Stdin: s.stdin, Writes: writes, Env: s.vars,
-		AsRoot: s.asRoot, Substituted: s.substituted, Wrappers: s.wrappers, reader: r, inherited: s.stdin,
+		AsRoot: s.asRoot, Substituted: s.substituted, Wrappers: s.wrappers,
+		reader: r, inherited: s.stdin, managed: s.managed,
 	}
 }
 
 // call follows a simple command. Functions and built-ins change the scope, and programs cannot.
 func (r *reader) call(s scope, call *syntax.CallExpr, writes []string) outcome {
 	args := r.fields(s, call.Args)
+	s = r.assignDefaults(s, call.Args)
 	assigned := r.assign(s, call.Assigns)
 	if len(args) > 1 && (args[0] == "builtin" || args[0] == "command" && !strings.HasPrefix(args[1], "-")) {
 		r.onlyWrites(s, writes)
@@ -45,7 +47,7 @@ func (r *reader) run(s, assigned scope, args, writes []string) outcome {
 	case "cd", "pushd", "popd":
 		result = r.changeDir(s, args)
 	case "eval":
-		result = r.script(assigned, strings.ReplaceAll(strings.Join(args[1:], " "), separator, " "))
+		result = r.script(assigned, strings.Join(args[1:], " "))
 	case "trap":
 		if operands := (Syntax{Ordered: true}).Parse(args[1:]).Operands; len(operands) > 1 {
 			s.dir = Unknown // It runs later, wherever the shell is by then.
@@ -55,11 +57,16 @@ func (r *reader) run(s, assigned scope, args, writes []string) outcome {
 		s.unreachable = true
 		result = always(s)
 	case "shift", "set":
-		if args[0] == "shift" || slices.Contains(args, "--") {
-			s.args = nil
+		s.args = positionalAfter(s.args, args)
+		result = always(s)
+	case "unset":
+		if options := (Syntax{}).Parse(args[1:]); !options.Has("f") {
+			for _, name := range options.Operands {
+				s = s.set(name, "")
+			}
 		}
 		result = always(s)
-	case "read", "unset", "mapfile", "readarray", "getopts":
+	case "read", "mapfile", "readarray", "getopts":
 		for _, name := range args[1:] {
 			s = s.set(name, Unknown)
 		}
@@ -72,6 +79,21 @@ func (r *reader) run(s, assigned scope, args, writes []string) outcome {
 	return result
 }
 
+// positionalAfter returns $1 and on after a call of set or shift, or nil if they are not known.
+func positionalAfter(before, call []string) []string {
+	if call[0] == "shift" {
+		if len(call) > 1 || len(before) == 0 || !Known(before[0]) {
+			return nil
+		}
+		return before[1:]
+	}
+	options := Syntax{Options: "o=", Ordered: true}.Parse(call[1:])
+	if options.Dashes < 0 && (len(options.Operands) == 0 || strings.HasPrefix(options.Operands[0], "+")) {
+		return before
+	}
+	return append([]string{}, options.Operands...)
+}
+
 func (r *reader) changeDir(s scope, args []string) outcome {
 	options := Syntax{Ordered: true}.Parse(args[1:])
 	moved := s
@@ -82,7 +104,7 @@ func (r *reader) changeDir(s scope, args []string) outcome {
 			moved.dir, moved.stack = s.stack[n-1], s.stack[:n-1]
 		}
 	case len(operands) == 0 && args[0] == "cd":
-		moved.dir = r.variable(s, "HOME")
+		moved.dir = r.variable(s, "HOME").String()
 	case len(operands) != 1 || options.Has("n"):
 	case operands[0] == "-":
 		if s.previous != "" {

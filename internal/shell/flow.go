@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -34,7 +33,8 @@ func (r *reader) withinLimits() bool {
 }
 
 func (r *reader) script(s scope, text string) outcome {
-	if r.expanded += len(text); !r.withinLimits() {
+	r.expanded += len(text)
+	if !r.withinLimits() {
 		return always(s)
 	}
 	file, err := parse(text)
@@ -60,7 +60,8 @@ func (r *reader) list(s scope, statements []*syntax.Stmt) outcome {
 }
 
 func (r *reader) statement(s scope, statement *syntax.Stmt) outcome {
-	if r.steps++; statement == nil || !r.withinLimits() {
+	r.steps++
+	if statement == nil || !r.withinLimits() {
 		return always(s)
 	}
 	inner, writes := r.redirect(s, statement.Redirs)
@@ -187,8 +188,10 @@ func (r *reader) forLoop(s scope, clause *syntax.ForClause) outcome {
 		r.within(s, clause.Loop)
 	} else if name = loop.Name.Value; loop.InPos.IsValid() {
 		items = r.fields(s, loop.Items)
+	} else if s.args != nil {
+		items = s.args
 	}
-	if len(items) > maxRounds || slices.ContainsFunc(items, func(item string) bool { return strings.ContainsAny(item, "*?["+Unknown) }) {
+	if len(items) > maxRounds || strings.ContainsAny(strings.Join(items, ""), "*?["+Unknown) {
 		return r.repeat(s, func(s scope) scope { return r.list(s.set(name, Unknown), clause.Do).any() })
 	}
 	for _, item := range items {
@@ -212,19 +215,4 @@ func (r *reader) within(s scope, construct syntax.Node) {
 		}
 		return false
 	})
-}
-
-func (r *reader) assign(s scope, assignments []*syntax.Assign) scope {
-	for _, assignment := range assignments {
-		value := Unknown
-		if assignment.Array != nil || assignment.Index != nil {
-			r.within(s, assignment)
-		} else if text := r.text(s, assignment.Value); !assignment.Append {
-			value = text
-		}
-		if assignment.Name != nil && !assignment.Naked {
-			s = s.set(assignment.Name.Value, value)
-		}
-	}
-	return s
 }

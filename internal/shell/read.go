@@ -55,6 +55,7 @@ type Command struct {
 
 	reader    *reader
 	inherited string // the standard input that nested commands get
+	managed   bool   // a launcher starts it, and finds it on a PATH of its own
 }
 
 // Program is the name of the command's program, without its directory.
@@ -84,7 +85,7 @@ func Join(dir, name string) string {
 func (c Command) RunScript(dir, script string, args ...string) {
 	c.reader.script(scope{
 		dir: dir, vars: c.Env, args: args, stdin: c.inherited,
-		asRoot: c.AsRoot, substituted: c.Substituted, wrappers: c.Wrappers,
+		asRoot: c.AsRoot, substituted: c.Substituted, wrappers: c.Wrappers, managed: c.managed,
 	}, script)
 }
 
@@ -124,7 +125,8 @@ func parse(script string) (*syntax.File, error) {
 	if err == nil || errors.Is(err, ErrTooBig) {
 		return file, err
 	}
-	if file, zshErr := syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(shallow{strings.NewReader(script)}, ""); zshErr == nil {
+	zsh := syntax.NewParser(syntax.Variant(syntax.LangZsh))
+	if file, zshErr := zsh.Parse(shallow{strings.NewReader(script)}, ""); zshErr == nil {
 		return file, nil
 	}
 	return nil, err

@@ -3,6 +3,7 @@ package shell
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // maxVariables keeps the copying of scopes cheap.
@@ -19,14 +20,40 @@ type scope struct {
 	stdin    string
 	wrappers []string // the programs that started this shell
 
-	asRoot, substituted bool
+	asRoot, substituted, managed bool
 	// unreachable is set where the shell does not get to, such as after `exit`.
 	unreachable bool
 }
 
 func (s scope) set(name, value string) scope {
+	if _, isArray := s.vars[name+arraySuffix]; isArray {
+		s.vars = withVariable(s.vars, name+arraySuffix, Unknown+terminator)
+	}
 	s.vars = withVariable(s.vars, name, value)
 	return s
+}
+
+// An array is kept among the variables, as NAME[], with a terminator after each item.
+const (
+	arraySuffix = "[]"
+	terminator  = "\x00"
+)
+
+func (s scope) setArray(name string, items []string) scope {
+	var joined strings.Builder
+	for _, item := range items {
+		joined.WriteString(item + terminator)
+	}
+	s.vars = withVariable(s.vars, name+arraySuffix, joined.String())
+	return s
+}
+
+func (s scope) array(name string) (items []string, ok bool) {
+	joined, ok := s.vars[name+arraySuffix]
+	if joined == "" {
+		return nil, ok
+	}
+	return strings.Split(strings.TrimSuffix(joined, terminator), terminator), true
 }
 
 func withVariable(vars map[string]string, name, value string) map[string]string {
@@ -61,7 +88,8 @@ func either(a, b scope) scope {
 		merged := map[string]string{}
 		for _, vars := range []map[string]string{a.vars, b.vars} {
 			for name, value := range vars {
-				if merged[name] = value; a.vars[name] != b.vars[name] {
+				merged[name] = value
+				if a.vars[name] != b.vars[name] {
 					merged[name] = Unknown
 				}
 			}

@@ -38,7 +38,8 @@ func (l *Line) Uses() Uses {
 type collector struct{ Uses }
 
 func (c *collector) Command(command Command) {
-	if len(command.Args) == 0 {
+	// What a launcher starts need not be on this PATH. The launcher itself is heard too.
+	if len(command.Args) == 0 || command.managed {
 		return
 	}
 	for _, program := range append(slices.Clip(command.Wrappers), command.Args[0]) {

@@ -18,6 +18,8 @@ func TestUses(t *testing.T) {
 		`tool=lint; "$tool" --on "${HOST:-x}"`:   {"lint", "tool HOST"},
 		`test -z "$(gofmt -l .)" && echo $OTHER`: {"gofmt", "OTHER"},
 		"cd web && ./run.sh":                     {"./run.sh", ""},
+		"mise exec -- lint":                      {"mise", ""},
+		`tool=bin/lint; ${tool#bin/}`:            {"lint", "tool"},
 	} {
 		line, err := Parse(text)
 		if err != nil {

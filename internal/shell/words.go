@@ -1,233 +1,191 @@
 package shell
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// separator marks where the shell would split a word. No argument can hold it.
-const separator = "\x00"
+// fieldCost is what one argument counts for in maxExpanded, beside its text.
+const fieldCost = 64
+
+// An expansion is the work on one word. It first replaces each substitution
+// and each operator with a variable that holds its value, so that the listener
+// hears a command once and package expand never computes with [Unknown].
+type expansion struct {
+	*reader
+	scope  scope
+	values map[string]string // by the name that stands for each
+	// sawUnknown is set when package expand has been given an unknown value.
+	sawUnknown bool
+}
 
 // fields expands words into arguments, following the substitutions in them.
+// Patterns are left as they are.
 func (r *reader) fields(s scope, words []*syntax.Word) (args []string) {
 	for _, word := range words {
-		parts := strings.Split(r.expand(s, word), separator)
-		if len(parts) > 1 {
-			parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+		if literal := word.Lit(); literal != "" && !strings.ContainsAny(literal, `\{~`) {
+			args = append(args, literal)
+			continue
 		}
-		for _, part := range parts {
-			if hasBraces(word) {
-				args = append(args, r.alternatives(part, 0)...)
-			} else {
-				args = append(args, part)
-			}
-		}
+		e := &expansion{reader: r, scope: s}
+		args = append(args, e.split(e.resolve(word))...)
 	}
 	return args
 }
 
-func hasBraces(word *syntax.Word) bool {
-	return slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
-		literal, ok := part.(*syntax.Lit)
-		return ok && strings.Contains(literal.Value, "{")
-	})
+func (e *expansion) split(word *syntax.Word) (fields []string) {
+	if countBraces(word) > MaxDepth {
+		return []string{Unknown}
+	}
+	for field, err := range expand.FieldsSeq(&expand.Config{Env: e, ExtGlob: true}, word) {
+		e.expanded += len(field) + len(word.Parts) + fieldCost
+		if err != nil || !e.withinLimits() {
+			return []string{Unknown}
+		}
+		fields = append(fields, field)
+	}
+	return fields
 }
 
-// alternatives expands a{b,c}. Nested braces and ranges become unknown.
-func (r *reader) alternatives(word string, depth int) (words []string) {
-	before, rest, _ := strings.Cut(word, "{")
-	list, after, closed := strings.Cut(rest, "}")
-	r.steps++
-	r.expanded += len(word)
-	switch {
-	case !closed || !strings.Contains(list, ",") && !strings.Contains(list, ".."):
-		return []string{word}
-	case !strings.Contains(list, ",") || strings.Contains(list, "{") || depth > 3 || !r.withinLimits():
-		return []string{before + Unknown}
-	}
-	for item := range strings.SplitSeq(list, ",") {
-		if r.withinLimits() {
-			words = append(words, r.alternatives(before+item+after, depth+1)...)
+func countBraces(word *syntax.Word) (count int) {
+	for _, part := range word.Parts {
+		if literal, ok := part.(*syntax.Lit); ok {
+			count += strings.Count(literal.Value, "{")
 		}
 	}
-	return words
+	return count
 }
 
 // text expands a word where the shell does not split it.
 func (r *reader) text(s scope, word *syntax.Word) string {
-	if word == nil {
-		return ""
-	}
-	return r.parts(s, word.Parts, func(value string) string { return value })
-}
-
-func (r *reader) expand(s scope, word *syntax.Word) string {
-	return r.parts(s, word.Parts, func(value string) string {
-		if value == "" {
-			return separator
-		}
-		return strings.NewReplacer(" ", separator, "\t", separator, "\n", separator).Replace(value)
-	})
-}
-
-// parts joins the parts of a word. What is expanded outside quotes goes through split.
-func (r *reader) parts(s scope, parts []syntax.WordPart, split func(string) string) string {
-	var text strings.Builder
-	for i, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			value := part.Value
-			if i == 0 && (value == "~" || strings.HasPrefix(value, "~/")) {
-				text.WriteString(r.variable(s, "HOME"))
-				value = value[1:]
-			}
-			text.WriteString(unescape(value, ""))
-		case *syntax.SglQuoted:
-			if part.Dollar {
-				text.WriteString(cEscapes(part.Value))
-			} else {
-				text.WriteString(part.Value)
-			}
-		case *syntax.DblQuoted:
-			text.WriteString(r.quoted(s, part.Parts, "$`\"\\"))
-		default:
-			value := r.value(s, part)
-			if parameter, ok := part.(*syntax.ParamExp); len(parts) == 1 || value != "" || !ok || parameter.Param == nil {
-				value = split(value)
-			}
-			text.WriteString(value)
-		}
-	}
-	return text.String()
-}
-
-// quoted expands what stands in double quotes or in a here-document.
-func (r *reader) quoted(s scope, parts []syntax.WordPart, escapable string) string {
-	var text strings.Builder
-	for _, part := range parts {
-		if literal, ok := part.(*syntax.Lit); ok {
-			text.WriteString(unescape(literal.Value, escapable))
-		} else {
-			text.WriteString(r.value(s, part))
-		}
-	}
-	return text.String()
+	e := &expansion{reader: r, scope: s}
+	return e.join(expand.Literal, withoutBackslashes(e.resolve(word)))
 }
 
 func (r *reader) heredoc(s scope, redirection *syntax.Redirect) string {
-	switch delimiter := redirection.Word.Lit(); {
-	case redirection.Hdoc == nil:
+	if redirection.Hdoc == nil {
 		return ""
-	case delimiter == "" || strings.Contains(delimiter, `\`):
-		return redirection.Hdoc.Lit()
-	default:
-		return r.quoted(s, redirection.Hdoc.Parts, "$`\\")
 	}
+	if delimiter := redirection.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
+		return redirection.Hdoc.Lit() // The delimiter is quoted, so nothing is expanded.
+	}
+	e := &expansion{reader: r, scope: s}
+	return e.join(expand.Document, e.resolve(redirection.Hdoc))
 }
 
-// unescape takes the backslash from before the escapable characters, which "" says are all.
-func unescape(text, escapable string) string {
-	if !strings.Contains(text, `\`) {
-		return text
-	}
-	plain := make([]byte, 0, len(text))
-	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' && i+1 < len(text) && (escapable == "" || strings.IndexByte(escapable, text[i+1]) >= 0) {
-			i++
+// join applies one of package expand's functions. What that rejects is unknown.
+func (e *expansion) join(how func(*expand.Config, *syntax.Word) (string, error), word *syntax.Word) (text string) {
+	defer func() {
+		if recover() != nil { // It panics on some patterns and slices.
+			text = Unknown
 		}
-		plain = append(plain, text[i])
-	}
-	return string(plain)
-}
-
-func cEscapes(text string) string {
-	return strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t", `\'`, `'`, `\"`, `"`).Replace(text)
-}
-
-func (r *reader) value(s scope, part syntax.WordPart) string {
-	value := Unknown
-	switch part := part.(type) {
-	case *syntax.CmdSubst:
-		if r.substitute(s, part.Stmts); len(part.Stmts) == 1 {
-			value = strings.TrimRight(r.output(s, part.Stmts[0]), "\n")
-		}
-	case *syntax.ParamExp:
-		if r.within(s, part); isPlain(part) {
-			value = r.variable(s, part.Param.Value)
-		}
-	default:
-		r.within(s, part)
-	}
-	if r.expanded += len(value); !r.withinLimits() {
+	}()
+	text, err := how(&expand.Config{Env: e}, word)
+	if err != nil {
 		return Unknown
 	}
-	return value
+	return text
 }
 
-// isPlain reports whether an expansion gives the variable's value as it is.
-func isPlain(p *syntax.ParamExp) bool {
-	onlyRequired := p.Exp == nil || p.Exp.Op == syntax.ErrorUnset || p.Exp.Op == syntax.ErrorUnsetOrNull
-	return p.Param != nil && onlyRequired && !p.Excl && !p.Length && !p.IsSet &&
-		p.Flags == nil && p.Index == nil && p.Slice == nil && p.Repl == nil && p.Modifiers == nil
+// withoutBackslashes quotes what a backslash escapes, since [expand.Literal] would keep the backslash.
+func withoutBackslashes(word *syntax.Word) *syntax.Word {
+	if word == nil {
+		return nil
+	}
+	plain := &syntax.Word{}
+	for _, part := range word.Parts {
+		literal, ok := part.(*syntax.Lit)
+		if !ok {
+			plain.Parts = append(plain.Parts, part)
+			continue
+		}
+		for rest := literal.Value; rest != ""; {
+			before, after, _ := strings.Cut(rest, `\`)
+			escaped := after[:min(len(after), 1)]
+			plain.Parts = append(plain.Parts, &syntax.Lit{Value: before})
+			if escaped != "" {
+				plain.Parts = append(plain.Parts, &syntax.SglQuoted{Value: escaped})
+			}
+			rest = after[len(escaped):]
+		}
+	}
+	return plain
 }
 
-func (r *reader) variable(s scope, name string) string {
-	if value, ok := s.vars[name]; ok {
-		return value
+// resolve returns a copy of a word that holds only text and plain variables.
+func (e *expansion) resolve(word *syntax.Word) *syntax.Word {
+	if word == nil {
+		return nil
 	}
-	position, err := strconv.Atoi(name)
-	switch {
-	case name == "HOME" && r.home != "":
-		return r.home
-	case name == "PWD":
-		return s.dir
-	case s.args != nil && (name == "@" || name == "*"):
-		return strings.Join(s.args, separator) + separator
-	case err == nil && position >= 1 && position <= len(s.args):
-		return s.args[position-1]
+	resolved := &syntax.Word{}
+	for _, part := range word.Parts {
+		quoted, ok := part.(*syntax.DblQuoted)
+		if !ok || len(quoted.Parts) == 0 {
+			resolved.Parts = append(resolved.Parts, e.resolvePart(part))
+			continue
+		}
+		// Package expand splits "$@" only where it has the quotes to itself.
+		for _, inner := range quoted.Parts {
+			resolved.Parts = append(resolved.Parts, &syntax.DblQuoted{Parts: []syntax.WordPart{e.resolvePart(inner)}})
+		}
 	}
-	return Unknown
+	return resolved
 }
+
+func (e *expansion) resolvePart(part syntax.WordPart) syntax.WordPart {
+	switch part := part.(type) {
+	case *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted, *syntax.ExtGlob:
+		return part
+	case *syntax.CmdSubst:
+		e.substitute(e.scope, part.Stmts)
+		if len(part.Stmts) == 1 {
+			return e.standIn(strings.TrimRight(e.output(e.scope, part.Stmts[0]), "\n"))
+		}
+	case *syntax.ParamExp:
+		return e.resolveParameter(part)
+	default:
+		e.within(e.scope, part)
+	}
+	return e.standIn(Unknown)
+}
+
+// standIn returns a variable that holds value. No script can have one of that name.
+func (e *expansion) standIn(value string) syntax.WordPart {
+	if e.values == nil {
+		e.values = map[string]string{}
+	}
+	name := "value " + strconv.Itoa(len(e.values))
+	e.values[name] = value
+	return &syntax.ParamExp{Param: &syntax.Lit{Value: name}}
+}
+
+// Get implements [expand.Environ], and counts what it hands out against the limits.
+func (e *expansion) Get(name string) expand.Variable {
+	if name == "IFS" {
+		separators, set := e.scope.vars[name]
+		return expand.Variable{Set: set && Known(separators), Kind: expand.String, Str: separators}
+	}
+	variable := e.variable(e.scope, name)
+	if value, ok := e.values[name]; ok {
+		variable = scalar(value)
+	}
+	whole := variable.Str + strings.Join(variable.List, " ")
+	e.expanded += len(whole) + 1
+	if !e.withinLimits() {
+		whole = Unknown
+		variable = scalar(Unknown)
+	}
+	e.sawUnknown = e.sawUnknown || !Known(whole)
+	return variable
+}
+
+// Each implements [expand.Environ]. Only ${!prefix*} asks, and the inherited names are not known.
+func (e *expansion) Each(func(string, expand.Variable) bool) { e.sawUnknown = true }
 
 func (r *reader) substitute(s scope, statements []*syntax.Stmt) {
 	s.substituted = true
 	r.list(s, statements)
 }
-
-// output returns what a statement that has been followed prints, where that is plain to see.
-func (r *reader) output(s scope, statement *syntax.Stmt) string {
-	call, ok := statement.Cmd.(*syntax.CallExpr)
-	if !ok || len(call.Args) == 0 {
-		return Unknown
-	}
-	// Its substitutions are expanded a second time, which the listener must not hear.
-	listener := r.listener
-	r.listener = deaf{listener}
-	defer func() { r.listener = listener }()
-	s, _ = r.redirect(r.assign(s, call.Assigns), statement.Redirs)
-	c := r.command(s, r.fields(s, call.Args), nil)
-	switch program := c.Program(); {
-	case program == "pwd":
-		return s.dir
-	case program == "which" && len(c.Args) == 2, program == "command" && len(c.Args) == 3 && c.Args[1] == "-v":
-		return Unknown + "/" + c.Args[len(c.Args)-1]
-	case program == "cat" && len(c.Args) == 1 && c.Stdin != "":
-		return c.Stdin
-	case program == "echo":
-		return strings.Join(echoOptions.Parse(c.Args[1:]).Operands, " ") + "\n"
-	case program == "printf" && len(c.Args) == 2:
-		return cEscapes(c.Args[1])
-	case program == "printf" && len(c.Args) > 2 && (c.Args[1] == "%s" || c.Args[1] == `%s\n`):
-		return strings.Join(c.Args[2:], cEscapes(c.Args[1][2:]))
-	}
-	return listener.Output(c)
-}
-
-var echoOptions = Syntax{Ordered: true}
-
-type deaf struct{ Listener }
-
-func (deaf) Command(Command) {}

@@ -19,8 +19,9 @@ func wrapperOf(program string) (wrapper, bool) {
 		return wrapper{options: "unset|u= chdir|C= split-string|S= argv0|a= P="}, true
 	case "sudo", "doas":
 		return wrapper{
-			options: "user|u= group|g= host|h= prompt|p= close-from|C= chdir|D= chroot|R= role|r= type|t= command-timeout|T= other-user|U= list|l validate|v edit|e",
-			inert:   "list validate edit",
+			options: "user|u= group|g= host|h= prompt|p= close-from|C= chdir|D= chroot|R= role|r= type|t= " +
+				"command-timeout|T= other-user|U= list|l validate|v edit|e",
+			inert: "list validate edit",
 		}, true
 	case "command":
 		return wrapper{inert: "v V"}, true
@@ -45,7 +46,8 @@ func wrapperOf(program string) (wrapper, bool) {
 	case "watch":
 		return wrapper{options: "interval|n= exec|x"}, true
 	case "xargs", "parallel":
-		return wrapper{options: "I= J= replace|i? arg-file|a= delimiter|d= E= eof|e? L= max-lines|l? max-args|n= max-procs|P= jobs|j= max-chars|s="}, true
+		return wrapper{options: "I= J= replace|i? arg-file|a= delimiter|d= E= eof|e? L= " +
+			"max-lines|l? max-args|n= max-procs|P= jobs|j= max-chars|s="}, true
 	case "nohup", "setsid", "unbuffer", "chronic", "busybox", "noglob", "nocorrect":
 		return wrapper{}, true
 	}
@@ -68,6 +70,9 @@ func (r *reader) launch(c Command) {
 		}
 	case "find":
 		followFind(c)
+	}
+	if l, ok := launcherOf(program); ok {
+		l.follow(c)
 	}
 	r.listener.Command(c)
 }
@@ -109,7 +114,8 @@ func (w wrapper) unwrap(c Command) {
 			return
 		}
 	case "xargs", "parallel":
-		if placeholder := options.Value("I") + options.Value("J") + options.Value("replace"); options.Has("I", "J", "replace") {
+		placeholder := options.Value("I") + options.Value("J") + options.Value("replace")
+		if options.Has("I", "J", "replace") {
 			args = fillIn(args, cmp.Or(placeholder, "{}"))
 		} else if len(args) > 0 {
 			args = append(fillIn(args, "{}"), Unknown)

@@ -33,6 +33,8 @@ type overwrite struct {
 	movesHead, movesBranch bool
 	// mayBeBranch means that what is taken for a path may be a branch after all.
 	mayBeBranch bool
+	// removes means that the files are deleted, so one that is gone already loses nothing.
+	removes bool
 }
 
 func (g *gitCall) refuseOverwrite(rule settings.GuardRule, what string, o overwrite) {
@@ -73,7 +75,8 @@ func widen(arguments []string) (pathspecs []string) {
 		if !shell.Known(argument) {
 			return nil
 		}
-		if pathspecs = append(pathspecs, argument); strings.ContainsAny(argument, "*?[") && argument[0] != ':' {
+		pathspecs = append(pathspecs, argument)
+		if strings.ContainsAny(argument, "*?[") && argument[0] != ':' {
 			pathspecs = append(pathspecs, strings.TrimSuffix(argument, "/")+"/*")
 		}
 	}
@@ -83,7 +86,7 @@ func widen(arguments []string) (pathspecs []string) {
 // pathspecDir is where git reads pathspecs from. Outside the working tree, that is its root.
 func (g *gitCall) pathspecDir(repo *git.Repo) string {
 	dir := physical(g.command.Dir, ".")
-	if rel, err := filepath.Rel(repo.Root, dir); err != nil || !filepath.IsLocal(rel) {
+	if !holds(repo.Root, dir) {
 		return repo.Root
 	}
 	return dir
@@ -102,11 +105,11 @@ func (g *gitCall) editsLost(repo *git.Repo, o overwrite) (string, error) {
 		// Naming a file or a directory that is gone only brings it back.
 		bringsBack := func(pathspec string) bool {
 			named := shell.Join(dir, pathspec)
-			rel, err := filepath.Rel(named, filepath.Join(repo.Root, edit.Path))
 			_, absent := os.Lstat(named)
-			return err == nil && filepath.IsLocal(rel) && os.IsNotExist(absent)
+			return holds(named, filepath.Join(repo.Root, edit.Path)) && os.IsNotExist(absent)
 		}
 		switch {
+		case edit.Missing && o.removes:
 		case edit.Missing && slices.ContainsFunc(o.pathspecs, bringsBack):
 		case edit.Conflicted && recorded && !slices.Contains(resolved, edit.Path): // It holds only what the merge wrote.
 		case edit.Unstaged, edit.Staged && o.index:

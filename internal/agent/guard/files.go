@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,31 +9,28 @@ import (
 
 	"github.com/treemark/treemark/internal/agent/settings"
 	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/sys"
 )
-
-// physical resolves a path as the system does, where ".." after a link leaves the link's target.
-func physical(dir, name string) string {
-	if joined := shell.Join(dir, name); !shell.Known(joined) {
-		return shell.Unknown
-	}
-	path := name
-	if !filepath.IsAbs(name) {
-		path = dir + string(filepath.Separator) + name
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return filepath.Clean(path)
-}
 
 func (j *judge) judgeFiles(c shell.Command) {
 	if c.Program() == "rm" {
 		j.remove(c)
 	}
-	for _, name := range slices.Concat(c.Writes, written(c)) {
+	writes := slices.Concat(c.Writes, written(c))
+	for _, name := range slices.Concat(writes, created(c)) {
 		if inState(c.Path(name)) {
 			j.refuseMarkerWrite(c)
 		}
+	}
+	for _, path := range targets(c, writes) {
+		// Writing goes through a link, to the file behind it.
+		if shell.Known(path) && path != sys.RealPath(path) {
+			j.protectHooks(c, sys.RealPath(path))
+		}
+		j.protectHooks(c, path)
+	}
+	for _, path := range targets(c, disabled(c)) {
+		j.protectHooks(c, path)
 	}
 }
 
@@ -41,11 +39,24 @@ func (j *judge) refuseMarkerWrite(c shell.Command) {
 		"Run `treemark ci`, or `treemark review run`.")
 }
 
-// JudgeWrite judges a file tool that writes to path, from a session in dir.
-func JudgeWrite(dir, path string) Verdict {
-	j := &judge{Request: Request{Dir: dir}, configs: map[string]*settings.Config{}}
-	if inState(path) {
-		j.refuseMarkerWrite(shell.Command{Dir: dir})
+// A Write is a change that a file tool is about to make.
+type Write struct {
+	Path string // absolute
+	// Before and After are the file's content, which is "" where there is no file.
+	Before, After string
+}
+
+// JudgeWrite judges a file tool's change, from a session in dir.
+func JudgeWrite(dir string, write Write) Verdict {
+	j, stop := newJudge(context.Background(), Request{Dir: dir})
+	defer stop()
+	c := shell.Command{Dir: dir}
+	path := sys.RealPath(write.Path)
+	if inState(write.Path) || inState(path) {
+		j.refuseMarkerWrite(c)
+	}
+	if j.isGitHook(c, path) || write.weakensSettings() {
+		j.refuseHookChange(c, write.Path)
 	}
 	return j.verdict
 }
@@ -67,29 +78,37 @@ func inState(path string) bool {
 	return false
 }
 
-func isGitDir(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "HEAD"))
-	return err == nil
+func optionsOf(c shell.Command, options string) shell.Options {
+	return shell.Syntax{Options: options}.Parse(c.Args[1:])
+}
+
+// created returns what the usual tools make, if it is not there, and otherwise leave as it is.
+func created(c shell.Command) []string {
+	if c.Program() == "touch" || c.Program() == "mkdir" {
+		return optionsOf(c, "reference|r= date|d= t=").Operands
+	}
+	return nil
 }
 
 // written returns the files that the usual tools write to.
 func written(c shell.Command) []string {
-	operands := func(options string) shell.Options { return shell.Syntax{Options: options}.Parse(c.Args[1:]) }
 	switch c.Program() {
-	case "touch", "truncate":
-		return operands("reference|r= date|d= size|s= t=").Operands
-	case "tee", "mkdir", "mv":
-		return operands("").Operands
+	case "truncate":
+		return optionsOf(c, "reference|r= size|s=").Operands
+	case "tee", "sponge", "ed", "ex":
+		return optionsOf(c, "").Operands
+	case "mv":
+		sources, destinations := copied(c)
+		return append(sources, destinations...)
 	case "cp", "ln", "install", "rsync":
-		o := operands("target-directory|t=")
-		if o.Has("target-directory") && c.Program() != "rsync" {
-			return o.Values("target-directory")
-		}
-		return o.Operands[max(len(o.Operands)-1, 0):]
+		_, destinations := copied(c)
+		return destinations
 	case "sed", "perl":
-		if o := operands("in-place|i? expression|e="); o.Has("in-place") {
+		if o := optionsOf(c, "in-place|i? expression|e="); o.Has("in-place") {
 			return o.Operands
 		}
+	case "curl":
+		return optionsOf(c, "output|o=").Values("output")
 	case "dd":
 		for _, arg := range c.Args {
 			if file, ok := strings.CutPrefix(arg, "of="); ok {
@@ -100,34 +119,68 @@ func written(c shell.Command) []string {
 	return nil
 }
 
-func (j *judge) remove(c shell.Command) {
-	o := shell.Syntax{Options: "recursive|r|R", Abbreviated: true}.Parse(c.Args[1:])
-	if o.Has("help", "version") {
-		return
+// copied reads the operands of cp and its like, which may end in a directory to put the others in.
+func copied(c shell.Command) (sources, destinations []string) {
+	options := "target-directory|t= no-target-directory|T mode|m="
+	if c.Program() == "rsync" {
+		options = ""
 	}
-	if c.AsRoot {
-		j.object(c, settings.GuardSudoRemove, "`sudo rm` can delete anything on the machine.", "Remove your own files without sudo. "+leaveToUser)
-	}
-	for _, name := range o.Operands {
-		path := c.Path(name)
-		if o.Has("recursive") && name != "" && j.isVital(path) {
-			j.object(c, settings.GuardRemoveRoot, "`rm -r "+path+"` would delete the root or the home directory.", "Name the directory that you mean.")
+	o := optionsOf(c, options)
+	sources = o.Operands
+	into := o.Value("target-directory")
+	if into == "" && len(sources) > 1 {
+		into = sources[len(sources)-1]
+		sources = slices.Clip(sources[:len(sources)-1])
+		info, err := os.Stat(c.Path(into))
+		if o.Has("no-target-directory") || (err != nil || !info.IsDir()) && !strings.HasSuffix(into, "/") {
+			return sources, []string{into}
 		}
-		// Removing a marker only makes checks run. Removing a verdict hides it.
-		if inState(path) && (strings.Contains(filepath.ToSlash(path), "/treemark/reviews") || strings.HasSuffix(strings.TrimRight(path, `/\*`), "treemark")) {
-			j.object(c, settings.GuardMarkerWrite, "That would delete the verdicts of reviews.", "To remove the markers, run `treemark clean`.")
+	}
+	for _, source := range sources {
+		for _, match := range matches(c.Path(source)) {
+			destinations = append(destinations, shell.Join(c.Path(into), filepath.Base(match)))
 		}
 	}
+	return sources, destinations
 }
 
-// isVital reports whether a path is, holds or is everything in the root or the home directory.
-func (j *judge) isVital(path string) bool {
-	if base := filepath.Base(path); strings.Trim(base, "*") == "" || base == ".*" || base == ".[!.]*" {
-		path = filepath.Dir(path)
+// disabled returns what the usual tools delete, or keep from being run.
+func disabled(c shell.Command) []string {
+	switch c.Program() {
+	case "rm", "unlink", "shred", "trash":
+		return optionsOf(c, "").Operands
+	case "chmod":
+		// A mode such as -x looks like an option.
+		args := slices.DeleteFunc(slices.Clone(c.Args[1:]), func(arg string) bool {
+			return strings.HasPrefix(arg, "--") || len(arg) > 1 && arg[0] == '-' && strings.Trim(arg[1:], "Rfvch") == ""
+		})
+		if len(args) > 1 && stopsRunning(args[0]) {
+			return args[1:]
+		}
+	case "find":
+		changes := func(arg string) bool { return slices.Contains([]string{"-delete", "rm", "chmod", "mv"}, arg) }
+		end := slices.IndexFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "-") })
+		if end > 0 && slices.ContainsFunc(c.Args, changes) && !slices.Contains(c.Args, "*.sample") {
+			// What it matches in a wider directory cannot be told.
+			return slices.DeleteFunc(slices.Clone(c.Args[1:end]), func(start string) bool { return !strings.Contains(start, "hook") })
+		}
 	}
-	if !shell.Known(path) {
-		return false
+	return nil
+}
+
+// stopsRunning reports whether a mode of chmod may keep a file's owner from running it.
+func stopsRunning(mode string) bool {
+	if len(mode) >= 3 && strings.Trim(mode, "01234567") == "" {
+		return !strings.Contains("57", mode[len(mode)-3:len(mode)-2])
 	}
-	rel, err := filepath.Rel(path, j.Home)
-	return path == filepath.Dir(path) || j.Home != "" && err == nil && filepath.IsLocal(rel)
+	for clause := range strings.SplitSeq(mode, ",") {
+		change := strings.TrimLeft(clause, "ugoa")
+		who := strings.TrimSuffix(clause, change)
+		_, taken, _ := strings.Cut(change, "-")
+		removes := strings.ContainsAny(taken, "rx") || strings.HasPrefix(change, "=") && !strings.ContainsAny(change, "xX")
+		if removes && (who == "" || strings.ContainsAny(who, "ua")) {
+			return true
+		}
+	}
+	return !shell.Known(mode)
 }

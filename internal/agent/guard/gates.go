@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/treemark/treemark/internal/agent/settings"
@@ -25,6 +24,33 @@ func (g *gitCall) hooked(o shell.Options) {
 	if g.overrides.Has(hooksPathKey) {
 		g.refuse(settings.GuardHooksPath, "Setting core.hooksPath for `git "+g.name+"` skips the hooks.", keepHooks)
 	}
+	for _, setting := range g.overrides {
+		if altersHook(setting.Key, setting.Value) {
+			g.refuse(settings.GuardHooksOff, "Setting "+setting.Key+" for `git "+g.name+"` may skip a hook.", keepHooks)
+		}
+	}
+	if name := skipVariable(g.command.Env); name != "" {
+		g.refuse(settings.GuardNoVerify, "Setting "+name+" for `git "+g.name+"` skips checks.", keepHooks)
+	}
+}
+
+// skipVariable returns the variable that tells Treemark, or a manager that calls it, to leave checks out, or "".
+func skipVariable(env map[string]string) string {
+	switch {
+	case env["TREEMARK_SKIP"] != "":
+		return "TREEMARK_SKIP"
+	case env["HUSKY"] == "0":
+		return "HUSKY"
+	case env["LEFTHOOK"] == "0", env["LEFTHOOK"] == "false":
+		return "LEFTHOOK"
+	}
+	return ""
+}
+
+// altersHook reports whether a setting is for one of git's configured hooks, and does more than enable it.
+func altersHook(key, value string) bool {
+	key = strings.ToLower(key)
+	return strings.HasPrefix(key, "hook.") && key != "hook.jobs" && (!strings.HasSuffix(key, ".enabled") || value != "true")
 }
 
 func (g *gitCall) commit() {
@@ -61,15 +87,31 @@ func (g *gitCall) integrate() {
 }
 
 func (g *gitCall) configure() {
-	o := gitSyntax("get unset unset-all file|f= blob= type|t= default= comment= value= help|h").Parse(g.args)
-	operands, writes := o.Operands, o.Has("unset", "unset-all")
-	if len(operands) > 0 && slices.Contains([]string{"set", "unset"}, operands[0]) {
-		operands, writes = operands[1:], true
+	o := gitSyntax("get unset unset-all remove-section rename-section file|f= blob= type|t= default= comment= value= help|h").Parse(g.args)
+	operands := o.Operands
+	var verb string
+	for _, name := range []string{"set", "unset", "unset-all", "remove-section", "rename-section", "get"} {
+		if o.Has(name) {
+			verb = name
+		} else if len(o.Operands) > 0 && o.Operands[0] == name {
+			verb = name
+			operands = o.Operands[1:]
+		}
 	}
-	if len(operands) == 0 || o.Has("help", "get", "get-all", "get-regexp") || !writes && len(operands) < 2 {
+	if len(operands) == 0 || verb == "get" || o.Has("help", "get-all", "get-regexp") || verb == "" && len(operands) < 2 {
 		return
 	}
-	if strings.EqualFold(operands[0], hooksPathKey) {
-		g.refuse(settings.GuardHooksPath, "Changing core.hooksPath switches the hooks off.", "Leave it as it is; `treemark install` sets the hooks up. "+leaveToUser)
+	key, value := strings.ToLower(operands[0]), append(operands, "")[1]
+	dropsHooksPath := false
+	if key == "core" {
+		current, _ := g.settings()
+		dropsHooksPath = current.Has(hooksPathKey)
+	}
+	switch {
+	case key == hooksPathKey, dropsHooksPath:
+		g.refuse(settings.GuardHooksPath, "Changing core.hooksPath switches the hooks off.",
+			"Leave it as it is; `treemark install` sets the hooks up. "+leaveToUser)
+	case altersHook(key, value):
+		g.refuse(settings.GuardHooksOff, "Changing "+key+" may switch a hook off.", keepHooks+" "+leaveToUser)
 	}
 }

@@ -153,9 +153,22 @@ func (g *gitCall) applyRules() {
 			g.refuse(settings.GuardFilterBranch, "`git "+g.name+"` rewrites the whole history.", "Make the change in a new commit. "+leaveToUser)
 		}
 	case "update-ref":
-		o := gitSyntax("m= help|h").Parse(g.args)
-		if !o.Has("help") && (o.Has("d") || o.Has("stdin") && strings.Contains(g.command.Stdin, "delete ")) {
-			g.refuse(settings.GuardRefDelete, "`git update-ref -d` deletes a ref and its reflog without a check.", "Use `git branch -d NAME` or `git tag -d NAME`.")
+		g.updateRef()
+	case "rm":
+		g.removeFiles()
+	case "mv":
+		g.moveFiles()
+	case "checkout-index":
+		g.checkoutIndex()
+	case "read-tree":
+		g.readTree()
+	case "show", "cat-file":
+		g.showInto()
+	case "reflog", "gc":
+		g.expireReflog()
+	case "send-pack":
+		if !gitSyntax("dry-run|n help|h").Parse(g.args).Has("help", "dry-run") {
+			g.refuse(settings.GuardNoVerify, "`git send-pack` pushes without the hooks.", "Use `git push`.")
 		}
 	case "submodule":
 		if i := slices.Index(g.args, "foreach"); i >= 0 {

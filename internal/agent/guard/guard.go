@@ -67,21 +67,28 @@ type judge struct {
 	verdict Verdict
 	// changed is what the commands so far may have changed.
 	changed effect
+	// runsReviews is set once a command may have brought a new verdict.
+	runsReviews bool
 	// aliases is how deep in git's aliases the current command is.
 	aliases int
 	configs map[string]*settings.Config // by directory
 }
 
-// Judge reads a line and applies the rules. It runs nothing but git's queries,
-// and those only for a command whose harm depends on the repository.
-func Judge(ctx context.Context, req Request) Verdict {
+func newJudge(ctx context.Context, req Request) (_ *judge, stop func()) {
 	cancel := func() {}
-	defer func() { cancel() }()
 	j := &judge{Request: req, configs: map[string]*settings.Config{}}
 	j.ctx = sync.OnceValue(func() (limited context.Context) {
 		limited, cancel = context.WithTimeout(ctx, timeLimit)
 		return limited
 	})
+	return j, func() { cancel() }
+}
+
+// Judge reads a line and applies the rules. It runs nothing but git's queries,
+// and those only for a command whose harm depends on the repository.
+func Judge(ctx context.Context, req Request) Verdict {
+	j, stop := newJudge(ctx, req)
+	defer stop()
 	err := shell.Read(req.Line, req.Dir, req.Home, j)
 	switch nowhere := (shell.Command{Dir: req.Dir}); {
 	case errors.Is(err, shell.ErrTooBig):
@@ -108,8 +115,12 @@ func NamesGuarded(text string) bool {
 // Command implements [shell.Listener].
 func (j *judge) Command(c shell.Command) {
 	j.judgeFiles(c)
+	j.judgeHookManager(c)
 	if len(c.Writes) > 0 {
-		j.changed |= changesFiles
+		defer func() { j.changed |= changesFiles }()
+	}
+	if len(c.Writes) > 0 && !slices.Contains(c.Args, "show") && !slices.Contains(c.Args, "cat-file") {
+		j.changed |= changesFiles // The shell empties them first. [gitCall.showInto] asks about just that.
 	}
 	if args, ok := treemarkArgs(c); ok {
 		j.judgeTreemark(c, args)
@@ -126,7 +137,7 @@ func (j *judge) Command(c shell.Command) {
 	}
 }
 
-// Output implements [shell.Listener], for the two things that agents ask git in passing.
+// Output implements [shell.Listener], for the things that agents ask git in passing.
 func (j *judge) Output(c shell.Command) string {
 	if c.Program() != "git" {
 		return shell.Unknown
@@ -135,6 +146,18 @@ func (j *judge) Output(c shell.Command) string {
 	case "rev-parse --show-toplevel":
 		if repo := git.Enclosing(c.Dir); repo != nil && c.Env["GIT_WORK_TREE"]+c.Env["GIT_DIR"] == "" {
 			return repo.Root
+		}
+	case "rev-parse --git-dir", "rev-parse --absolute-git-dir":
+		if repo := git.Enclosing(c.Dir); repo != nil && c.Env["GIT_DIR"] == "" {
+			return repo.GitDir
+		}
+	case "rev-parse --git-common-dir":
+		if repo := git.Enclosing(c.Dir); repo != nil && c.Env["GIT_DIR"] == "" {
+			return repo.CommonDir
+		}
+	case "rev-parse --git-path hooks", "config core.hooksPath", "config --get core.hooksPath":
+		if repo := git.Enclosing(c.Dir); repo != nil && c.Env["GIT_DIR"] == "" {
+			return j.hooksDir(repo)
 		}
 	case "branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD":
 		if repo := git.Enclosing(c.Dir); repo != nil && j.changed&changesBranch == 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/treemark/treemark/internal/agent/settings"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/dev/gittest"
+	"github.com/treemark/treemark/internal/setup/scaffold"
 )
 
 func judge(t *testing.T, r *gittest.Repo, line string) guard.Verdict {
@@ -35,6 +36,7 @@ func tableRepo(t *testing.T) *gittest.Repo {
 		r.Write(file, "first\n")
 	}
 	r.Write("treemark.toml", "[commit]\nconventional = true\n")
+	r.Write(".claude/settings.json", `{"hooks": {"Stop": [{"hooks": [{"command": "treemark agent hook"}]}]}}`)
 	r.Commit("Start")
 	r.Git("branch", "merged")
 	branchWith(r, "unmerged", "u.txt")
@@ -53,6 +55,9 @@ func tableRepo(t *testing.T) *gittest.Repo {
 	} {
 		r.Git("config", key, value)
 	}
+	addRemote(r)
+	r.Git("init", "-q", "../scratch")
+	r.In(filepath.Join(r.Dir, "../scratch")).Commit("Only a trial")
 	r.Git("worktree", "add", "-q", "../clean")
 	r.In(filepath.Join(r.Dir, "../clean")).Commit("Only on this branch")
 	r.Git("worktree", "add", "-q", "../dirty")
@@ -65,7 +70,18 @@ func tableRepo(t *testing.T) *gittest.Repo {
 	if err := errors.Join(os.Remove(filepath.Join(r.Dir, "gone.txt")), os.RemoveAll(filepath.Join(r.Dir, "removed"))); err != nil {
 		t.Fatal(err)
 	}
+	r.Write(".git/hooks/pre-commit", scaffold.Sealed("#!/bin/sh\n# "+scaffold.Seal+"\n"))
 	return r
+}
+
+func addRemote(r *gittest.Repo) {
+	r.Git("init", "-q", "--bare", "../shared.git")
+	r.Git("remote", "add", "shared", "../shared.git")
+	branchWith(r, "theirs", "theirs.txt")
+	branchWith(r, "copy", "copy.txt")
+	r.Git("push", "-q", "shared", "main", "merged", "squashed", "theirs", "copy", "theirs:unfetched")
+	r.Git("branch", "-D", "theirs")
+	r.Git("update-ref", "-d", "refs/remotes/shared/unfetched")
 }
 
 type row struct{ rule, line string }
@@ -117,7 +133,9 @@ func TestEveryRuleCanBeSwitchedOff(t *testing.T) {
 			r.Write("treemark.toml", "[commit]\nconventional = true\n[agent.rules]\n"+string(rule)+" = '"+string(level)+"'\n")
 			got := settings.Off
 			for _, finding := range judge(t, r, line).Findings {
-				got = finding.Level
+				if finding.Rule == rule {
+					got = finding.Level
+				}
 			}
 			if got != level {
 				t.Errorf("with %s = %s, %q gives %s", rule, level, line, got)

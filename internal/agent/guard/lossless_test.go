@@ -26,6 +26,8 @@ func localForms() []string {
 		"restore .", "restore a", "restore -SW .", "restore -s topic .", "-C dir restore c",
 		"clean -f", "clean -fd", "clean -fdx", "clean -fX", "-C dir clean -f",
 		"branch -D topic", "branch -D old", "branch -D topic old", "branch -f topic old", "stash drop", "stash clear",
+		"rm -f a", "rm -rf dir", "mv -f b a", "checkout-index -fa", "checkout-index -f a", "read-tree --reset -u HEAD",
+		"read-tree --reset -u topic", "update-ref refs/heads/topic old",
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 const (
 	pushOptions = "force|f force-with-lease? mirror no-verify dry-run|n delete|d all|branches tags help|h repo= push-option|o=" +
-		" receive-pack|exec= recurse-submodules= signed? force-if-includes follow-tags set-upstream|u verbose|v"
+		" receive-pack|exec= recurse-submodules= signed? force-if-includes follow-tags prune set-upstream|u verbose|v"
 	pushInstead = "Add commits on top and push those; to take in the remote's, run `git pull --no-rebase`. " + leaveToUser
 )
 
@@ -32,7 +32,8 @@ func (g *gitCall) push() {
 		return
 	}
 	g.hooked(p.Options)
-	if p.remote = p.Value("repo"); len(p.Operands) > 0 {
+	p.remote = p.Value("repo")
+	if len(p.Operands) > 0 {
 		p.remote, p.refspecs = p.Operands[0], p.Operands[1:]
 	}
 	if p.Has("force", "force-with-lease", "mirror") || slices.ContainsFunc(p.refspecs, isForced) {
@@ -52,6 +53,7 @@ func (g *gitCall) push() {
 	if p.forcedBySettings() {
 		g.refuse(settings.GuardForcePush, "Git's settings for the remote "+p.remote+" make this a force push.", "Name both sides, as in `git push REMOTE BRANCH:BRANCH`. "+leaveToUser)
 	}
+	g.judgeRemoteDeletion(p)
 	g.requireReviews(p)
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/treemark/treemark/internal/agent/review"
 	"github.com/treemark/treemark/internal/agent/settings"
@@ -21,16 +22,28 @@ func treemarkArgs(c shell.Command) (args []string, ok bool) {
 	if c.Program() != "go" {
 		return nil, false
 	}
-	i := slices.IndexFunc(c.Args, func(arg string) bool { return path.Base(arg) == "treemark" })
+	i := slices.IndexFunc(c.Args, func(arg string) bool {
+		name, _, _ := strings.Cut(path.Base(arg), "@")
+		return name == "treemark"
+	})
 	return c.Args[i+1:], i > 0
 }
 
-// judgeTreemark keeps an agent from skipping over a reviewer's objection.
 func (j *judge) judgeTreemark(c shell.Command, args []string) {
 	o := shell.Syntax{Options: "commit= help|h"}.Parse(args)
-	if len(o.Operands) < 3 || o.Operands[0] != "review" || o.Operands[1] != "skip" || o.Has("help") {
-		return
+	switch {
+	case o.Has("help") || len(o.Operands) == 0:
+	case o.Operands[0] == "uninstall":
+		j.object(c, settings.GuardHooksOff, "`treemark uninstall` removes the hooks.", keepHooks+" "+leaveToUser)
+	case len(o.Operands) >= 3 && o.Operands[0] == "review" && o.Operands[1] == "skip":
+		j.judgeSkip(c, o)
+	case o.Operands[0] == "review":
+		j.runsReviews = j.runsReviews || slices.Contains(o.Operands, "run") || slices.Contains(o.Operands, "wait")
 	}
+}
+
+// judgeSkip keeps an agent from skipping over a reviewer's objection.
+func (j *judge) judgeSkip(c shell.Command, o shell.Options) {
 	const remedy = "Commit what the reviewer asks for, and have that reviewed. " + leaveToUser
 	reviewer := o.Operands[2]
 	objection, err := j.objection(c.Dir, cmp.Or(o.Value("commit"), "HEAD"), reviewer)
@@ -54,6 +67,10 @@ func (j *judge) objection(dir, revision, reviewer string) (string, error) {
 	reviews, err := review.Open(j.ctx(), e, "", revision)
 	if err != nil {
 		return "", err
+	}
+	// A review that the line has yet to run may object, and a switch may lead to one that has.
+	if j.changed&changesBranch != 0 || j.runsReviews {
+		return "", errEarlierCommand
 	}
 	return reviews.Objection(j.ctx(), revision, reviewer)
 }

@@ -48,7 +48,7 @@ func beforeEdit(ctx context.Context, e *event) (reply, error) {
 		return reply{}, err
 	}
 	file := e.file(input)
-	r := replyTo(guard.JudgeWrite(e.workDir(), file))
+	r := replyTo(guard.JudgeWrite(e.workDir(), guard.Write{Path: file}))
 	repo, path := place(file)
 	if r.refusal != "" || repo == nil {
 		return r, nil

@@ -31,6 +31,8 @@ type Agent struct {
 	// ShowState shows whether the agent is working, waiting or needs attention,
 	// in a tmux window option or else in the terminal's title.
 	ShowState bool `toml:"show_state"`
+	// Setup is a line for sh that runs in each new worktree, such as "npm ci".
+	Setup string `toml:"setup"`
 }
 
 // What happens when an agent stops with changes that are not verified.
@@ -54,6 +56,9 @@ const (
 	GuardBranchDelete   GuardRule = "branch-delete"
 	GuardStashDrop      GuardRule = "stash-drop"
 	GuardWorktreeRemove GuardRule = "worktree-remove"
+	GuardRemoveWork     GuardRule = "rm-work"
+	GuardRemoteDelete   GuardRule = "remote-delete"
+	GuardReflogExpire   GuardRule = "reflog-expire"
 	GuardForcePush      GuardRule = "force-push"
 	GuardFilterBranch   GuardRule = "filter-branch"
 	GuardRefDelete      GuardRule = "ref-delete"
@@ -62,6 +67,7 @@ const (
 	GuardGitHubDelete   GuardRule = "gh-delete"
 	GuardNoVerify       GuardRule = "no-verify"
 	GuardHooksPath      GuardRule = "hooks-path"
+	GuardHooksOff       GuardRule = "hooks-off"
 	GuardMarkerWrite    GuardRule = "marker-write"
 	GuardUnreviewedPush GuardRule = "unreviewed-push"
 	GuardPRNotDraft     GuardRule = "pr-not-draft"
@@ -79,8 +85,9 @@ const (
 func Rules() []GuardRule {
 	return []GuardRule{
 		GuardResetHard, GuardDiscardEdits, GuardClean, GuardBranchDelete, GuardStashDrop, GuardWorktreeRemove,
+		GuardRemoveWork, GuardRemoteDelete, GuardReflogExpire,
 		GuardForcePush, GuardFilterBranch, GuardRefDelete, GuardRemoveRoot, GuardSudoRemove, GuardGitHubDelete,
-		GuardNoVerify, GuardHooksPath, GuardMarkerWrite, GuardUnreviewedPush,
+		GuardNoVerify, GuardHooksPath, GuardHooksOff, GuardMarkerWrite, GuardUnreviewedPush,
 		GuardPRNotDraft, GuardPRReady, GuardPRReview, GuardPRMerge, GuardPRPeople, GuardPRTitle, GuardPRNeedsCI,
 		GuardAmend, GuardUnreadable,
 	}
@@ -125,6 +132,7 @@ func (a Agent) validate(p config.Place) {
 		p.At("rules", id).OneOf(id, known...)
 		p.At("rules", id).OneOf(a.Rules[id], string(config.Block), string(config.Warn), string(Off))
 	}
+	p.At("setup").Command(a.Setup)
 	if a.OnStop != "" {
 		p.At("on_stop").OneOf(a.OnStop, StopRemind, StopVerify, StopOff)
 	}

@@ -16,14 +16,25 @@ type Move struct {
 	Branches []string
 	// To is the id of the commit that is kept in its place, if any.
 	To string
+	// RemoteBranches lists the remote-tracking branches that go, as in origin/topic.
+	RemoteBranches []string
+	// KeptOnlyBy, if not nil, lists the only refs that are sure to stay.
+	KeptOnlyBy []string
 }
 
 // others names, for rev-list, all that stays.
 func (m Move) others() (args []string) {
+	if m.KeptOnlyBy != nil {
+		return m.KeptOnlyBy
+	}
 	for _, branch := range m.Branches {
 		args = append(args, "--exclude="+branch)
 	}
-	args = append(args, "--branches", "--tags", "--remotes")
+	args = append(args, "--branches", "--tags")
+	for _, branch := range m.RemoteBranches {
+		args = append(args, "--exclude="+branch)
+	}
+	args = append(args, "--remotes")
 	if m.To != "" {
 		args = append(args, m.To)
 	}

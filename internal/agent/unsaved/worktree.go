@@ -20,16 +20,8 @@ func InWorktree(ctx context.Context, worktree git.Worktree) (string, error) {
 		return "", fmt.Errorf("%s has lost its link to the repository (run `git worktree repair`)", plaintext.QuoteIfUnsafe(worktree.Path))
 	}
 	repo := git.At(worktree.Path, gitDir, nil)
-	edits, err := Edits(ctx, repo, repo.Root, nil)
-	if err != nil {
-		return "", err
-	}
-	paths, err := repo.Untracked(ctx)
-	for _, edit := range edits {
-		paths = append(paths, edit.Path)
-	}
-	if err != nil || len(paths) > 0 {
-		return "the uncommitted changes to " + plaintext.List(paths), err
+	if lost, err := Uncommitted(ctx, worktree.Path); lost != "" || err != nil {
+		return lost, err
 	}
 	if _, absent := os.Stat(filepath.Join(gitDir, "modules")); absent == nil {
 		return "its own clones of submodules, with any work in them", nil
@@ -38,17 +30,30 @@ func InWorktree(ctx context.Context, worktree git.Worktree) (string, error) {
 		return lost, err
 	}
 	if gitDir == filepath.Join(worktree.Path, ".git") { // a clone, whose branches and stash go with it
-		own, err := repo.Output(ctx, "rev-list", "--exclude=refs/tags/*", "--all", "--no-commit-header", "--format=%h (%s)", "--not", "--remotes")
-		if own == "" {
-			return "", err
-		}
-		return "commits that were never pushed: " + plaintext.List(git.SplitLines(own)), err
+		return neverPushed(ctx, repo)
 	}
 	commits, err := Stranded(ctx, repo, Move{Tip: "HEAD"})
 	if len(commits) == 0 {
 		return "", err
 	}
 	return "commits that are on no branch: " + plaintext.List(commits), err
+}
+
+// Uncommitted describes the changed and the untracked files of the checkout at root, or returns "".
+func Uncommitted(ctx context.Context, root string) (string, error) {
+	repo := git.At(root, git.DirOf(root), nil)
+	edits, err := Edits(ctx, repo, root, nil)
+	if err != nil {
+		return "", err
+	}
+	paths, err := repo.Untracked(ctx)
+	for _, edit := range edits {
+		paths = append(paths, edit.Path)
+	}
+	if len(paths) == 0 {
+		return "", err
+	}
+	return "the uncommitted changes to " + plaintext.List(paths), err
 }
 
 // inNested looks into the repositories and worktrees in ignored directories.

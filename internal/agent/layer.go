@@ -19,12 +19,10 @@ import (
 	"github.com/treemark/treemark/internal/agent/settings"
 	"github.com/treemark/treemark/internal/cli"
 	"github.com/treemark/treemark/internal/engine"
-	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/internal/report/exit"
 	"github.com/treemark/treemark/internal/setup/adopt"
 	"github.com/treemark/treemark/internal/setup/doctor"
-	"github.com/treemark/treemark/internal/setup/scaffold"
 )
 
 // Layer returns what this layer adds to the treemark command.
@@ -41,7 +39,8 @@ func Layer() cli.Layer {
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		cli.Group("agent", "Guard rails for coding agents", agentHookCommand(), explainCommand()),
-		cli.Group("worktree", "Give an agent's task a worktree of its own", createWorktreeCommand(), removeWorktreeCommand()),
+		cli.Group("worktree", "Give an agent's task a worktree of its own",
+			createWorktreeCommand(), listWorktreesCommand(), removeWorktreeCommand()),
 		reviewCommand(),
 	}
 }
@@ -62,12 +61,10 @@ func initFlags(cmd *cobra.Command) func() ([]adopt.Step, error) {
 			return nil, errors.New("--review is part of the setup for agents: run `treemark init --agents --review`")
 		}
 		if *agents {
-			steps = append(steps, hook.Install)
+			steps = append(steps, hook.Install, hook.WriteGuidance)
 		}
 		if *reviews {
-			steps = append(steps, func(_ context.Context, _ *git.Repo, editor *scaffold.Editor) error {
-				return review.WriteStarters(editor)
-			})
+			steps = append(steps, review.WriteStarters)
 		}
 		return steps, nil
 	}

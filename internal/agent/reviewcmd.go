@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,13 +29,14 @@ func reviewCommand() *cobra.Command {
 
 func withReviews(run func(cmd *cobra.Command, r *review.Reviews, args []string) error) func(*cobra.Command, []string) error {
 	return withEngine(func(cmd *cobra.Command, e *engine.Engine, args []string) error {
-		// The commit in question may name reviewers too. Other arguments name nothing.
-		revisions := slices.Clone(args)
+		// The commit in question may name reviewers too.
+		revision := revisionIn(args)
 		if flag := cmd.Flags().Lookup("commit"); flag != nil {
-			revisions = []string{flag.Value.String()}
+			revision = flag.Value.String()
+		} else if cmd.Name() == "prompt" {
+			revision = revisionIn(args[1:])
 		}
-		revisions = slices.DeleteFunc(revisions, func(arg string) bool { return strings.ContainsAny(arg, ":\n") })
-		reviews, err := review.Open(cmd.Context(), e, "", revisions...)
+		reviews, err := review.Open(cmd.Context(), e, "", revision)
 		if err != nil {
 			return err
 		}
@@ -54,20 +54,20 @@ func reviewRunCommand() *cobra.Command {
 		Long:  "Exits with 0 if they approve, 3 if one requests changes, and 4 if one fails.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: withReviews(func(cmd *cobra.Command, r *review.Reviews, args []string) error {
-			line, err := r.Branch(cmd.Context(), revisionIn(args))
+			branch, err := r.Branch(cmd.Context(), revisionIn(args))
 			if err != nil {
 				return err
 			}
-			line.ToDefault = merge
-			if err := line.Run(cmd.Context(), again); err != nil {
+			branch.ToDefault = merge
+			if err := branch.Run(cmd.Context(), again); err != nil {
 				return err
 			}
-			states, err := line.States(line.Required())
+			states, err := branch.States(branch.Required())
 			if err != nil {
 				return err
 			}
 			// Subagents are listed, but they are not this command's to run.
-			if code := printStates(cmd, line, states); code != exit.Failed {
+			if code := printStates(cmd, branch, states); code != exit.Failed {
 				return exit.With(code)
 			}
 			return nil
@@ -88,19 +88,19 @@ func reviewWaitCommand() *cobra.Command {
 		RunE: withReviews(func(cmd *cobra.Command, r *review.Reviews, _ []string) error {
 			deadline := time.Now().Add(timeout)
 			// A first short wait, so that nobody sits out the timeout for a review that was never started.
-			line, states, err := r.Wait(cmd.Context(), time.Now().Add(min(timeout, 2*time.Second)))
+			branch, states, err := r.Wait(cmd.Context(), time.Now().Add(min(timeout, 2*time.Second)))
 			if err == nil && !review.Settled(states) && time.Now().Before(deadline) {
 				for _, s := range states {
 					if s.Activity == review.Idle && s.Verdict().Result == "" {
-						fmt.Fprintf(cmd.ErrOrStderr(), "Waiting, since %s. If nothing else starts it: %s\n", s, line.Remedy(s))
+						fmt.Fprintf(cmd.ErrOrStderr(), "Waiting, since %s. If nothing else starts it: %s\n", s, branch.Remedy(s))
 					}
 				}
-				line, states, err = r.Wait(cmd.Context(), deadline)
+				branch, states, err = r.Wait(cmd.Context(), deadline)
 			}
 			if err != nil {
 				return err
 			}
-			code := printStates(cmd, line, states)
+			code := printStates(cmd, branch, states)
 			if code == exit.Failed {
 				fmt.Fprintf(cmd.ErrOrStderr(), "treemark: timed out after %v\n", timeout)
 			}
@@ -112,11 +112,11 @@ func reviewWaitCommand() *cobra.Command {
 }
 
 // printStates prints each review, with its report unless it approves, and returns the exit code.
-func printStates(cmd *cobra.Command, line *review.Branch, states []review.State) int {
+func printStates(cmd *cobra.Command, branch *review.Branch, states []review.State) int {
 	const tooManyRequests = 5
 	out := cmd.OutOrStdout()
 	if len(states) == 0 {
-		fmt.Fprintf(out, "No reviewer has anything to review in %s.\n", git.Short(line.Tip.ID))
+		fmt.Fprintf(out, "No reviewer has anything to review in %s.\n", git.Short(branch.Tip.ID))
 	}
 	var requested, failed bool
 	var remedies []string
@@ -129,12 +129,13 @@ func printStates(cmd *cobra.Command, line *review.Branch, states []review.State)
 		fmt.Fprint(out, review.Indent(verdict.Report, "  "))
 		requested, failed = requested || verdict.Result.Objects(), failed || s.Failed()
 		if !verdict.Result.Objects() {
-			remedies = append(remedies, line.Remedy(s))
+			remedies = append(remedies, branch.Remedy(s))
 		}
 	}
 	if requested {
-		if count := line.Requests(cmd.Context()); count >= tooManyRequests {
-			fmt.Fprintf(out, "Changes have been requested %d times on this branch. Consider revisiting the plan before another fix.\n", count)
+		if count := branch.Requests(cmd.Context()); count >= tooManyRequests {
+			fmt.Fprintf(out, "Changes have been requested %d times on this branch. "+
+				"Consider revisiting the plan before another fix.\n", count)
 		}
 		fmt.Fprintln(out, "Commit the changes, and have that commit reviewed.")
 		return exitChangesRequested
@@ -191,11 +192,11 @@ func reviewPromptCommand() *cobra.Command {
 		Short: "Print what a reviewer is given: its prompt and the change",
 		Args:  cobra.RangeArgs(1, 2),
 		RunE: withReviews(func(cmd *cobra.Command, r *review.Reviews, args []string) error {
-			line, err := r.Branch(cmd.Context(), revisionIn(args[1:]))
+			branch, err := r.Branch(cmd.Context(), revisionIn(args[1:]))
 			if err != nil {
 				return err
 			}
-			brief, err := line.BriefFor(cmd.Context(), args[0])
+			brief, err := branch.BriefFor(cmd.Context(), args[0])
 			fmt.Fprint(cmd.OutOrStdout(), brief.Text)
 			return err
 		}),

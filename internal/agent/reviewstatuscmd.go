@@ -29,26 +29,27 @@ func reviewStatusCommand() *cobra.Command {
 		Example: "  treemark review status --branch && git switch main && git merge --squash -",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	cmd.Flags().BoolVar(&whole, "branch", false, "exit with 1 unless every commit is reviewed, every request settled and the plan complete")
+	cmd.Flags().BoolVar(&whole, "branch", false,
+		"exit with 1 unless every commit is reviewed, every request settled and the plan complete")
 	cmd.Flags().StringVar(&planFile, "plan", "", "take the plan from `FILE`, given from the root")
 	cmd.RunE = withReviews(func(cmd *cobra.Command, r *review.Reviews, args []string) (err error) {
 		ctx := cmd.Context()
-		line, err := r.Branch(ctx, revisionIn(args))
+		branch, err := r.Branch(ctx, revisionIn(args))
 		if err != nil {
 			return err
 		}
-		branch := revisionIn(args)
-		if branch == "HEAD" {
-			if branch, err = r.Engine.Repo.HeadBranch(ctx); err != nil {
+		name := revisionIn(args)
+		if name == "HEAD" {
+			if name, err = r.Engine.Repo.HeadBranch(ctx); err != nil {
 				return err
 			}
 		}
-		plan, err := line.Plan(ctx, planFile, branch)
+		plan, err := branch.Plan(ctx, planFile, name)
 		if err != nil {
 			return err
 		}
 		out := bufio.NewWriter(cmd.OutOrStdout())
-		remedies := slices.Concat(printReviewTable(out, line), printOpenFindings(out, line), printPlan(out, plan, whole))
+		remedies := slices.Concat(printReviewTable(out, branch), printOpenFindings(out, branch), printPlan(out, plan, whole))
 		if whole && len(remedies) > 0 {
 			fmt.Fprintln(out, "\nThe branch is not ready to merge.")
 			printRemedies(out, remedies)
@@ -62,23 +63,27 @@ func reviewStatusCommand() *cobra.Command {
 }
 
 // printReviewTable prints the commits, oldest first, and returns what to do about the reviews that they lack.
-func printReviewTable(out io.Writer, line *review.Branch) (remedies []string) {
-	if len(line.Commits) == 0 {
-		fmt.Fprintf(out, "The default branch already has %s.\n", git.Short(line.Tip.ID))
+func printReviewTable(out io.Writer, branch *review.Branch) (remedies []string) {
+	if len(branch.Commits) == 0 {
+		fmt.Fprintf(out, "The default branch already has %s.\n", git.Short(branch.Tip.ID))
 		return nil
 	}
-	names := line.Config.ReviewerNames()
+	names := branch.Config.ReviewerNames()
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "commit\tkind\t%s\tsubject\n", strings.Join(names, "\t"))
 	var notes []string
-	for _, commit := range slices.Backward(line.Commits) {
+	for _, commit := range slices.Backward(branch.Commits) {
 		fmt.Fprintf(table, "%s\t%s\t", git.Short(commit.ID), commit.Kind)
 		for _, name := range names {
-			need, applies := line.Applies(name, commit)
-			s, result := review.State{Requirement: need}, need.Verdict().Result
+			required, applies := branch.Applies(name, commit)
+			s, result := review.State{Requirement: required}, required.Verdict().Result
+			if applies && !result.Decided() && branch.Covered(name, commit) {
+				fmt.Fprint(table, "covered\t")
+				continue
+			}
 			if applies && !result.Decided() {
-				s.Activity = line.Activity(need)
-				remedies = append(remedies, line.Remedy(s))
+				s.Activity = branch.Activity(required)
+				remedies = append(remedies, branch.Remedy(s))
 			}
 			if result == review.Skip || s.Failed() {
 				notes = append(notes, s.String())
@@ -106,12 +111,12 @@ func statusCell(s review.State, applies bool) string {
 	return "-"
 }
 
-func printOpenFindings(out io.Writer, line *review.Branch) (remedies []string) {
-	if len(line.Commits) == 0 {
+func printOpenFindings(out io.Writer, branch *review.Branch) (remedies []string) {
+	if len(branch.Commits) == 0 {
 		return nil
 	}
-	for _, name := range line.Config.ReviewerNames() {
-		for _, open := range slices.Backward(line.Open(name, line.Commits[0])) {
+	for _, name := range branch.Config.ReviewerNames() {
+		for _, open := range slices.Backward(branch.Open(name, branch.Commits[0])) {
 			fmt.Fprintf(out, "\nOpen findings of %s on %s:\n%s", name, git.Short(open.Commit), review.Indent(open.Report, "  "))
 			remedies = append(remedies, "commit what "+name+" asks for, and have that commit reviewed")
 		}
@@ -126,7 +131,8 @@ func printPlan(out io.Writer, plan review.Plan, always bool) (remedies []string)
 		}
 		return nil
 	}
-	fmt.Fprintf(out, "\nThe plan %s calls for %s, and the branch has %d.\n", plaintext.QuoteIfUnsafe(plan.Path), plaintext.Count(len(plan.Subjects), "commit"), len(plan.Subjects)-len(plan.Missing))
+	fmt.Fprintf(out, "\nThe plan %s calls for %s, and the branch has %d.\n",
+		plaintext.QuoteIfUnsafe(plan.Path), plaintext.Count(len(plan.Subjects), "commit"), len(plan.Subjects)-len(plan.Missing))
 	for _, subject := range plan.Missing {
 		fmt.Fprintln(out, "  missing:", plaintext.QuoteIfUnsafe(subject))
 		remedies = append(remedies, "make the commits that the plan calls for, or commit a corrected plan")

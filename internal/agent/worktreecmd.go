@@ -10,19 +10,25 @@ import (
 )
 
 func createWorktreeCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "create NAME",
+	var req worktree.Request
+	cmd := &cobra.Command{
+		Use:     "create [NAME]",
 		Short:   "Make a worktree on the branch agent/NAME, and print its path",
+		Long:    "It gets the ignored files that carry and .worktreeinclude name, and runs the setup line under [agent].",
 		Example: `  cd "$(treemark worktree create fix-login)"`,
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.MaximumNArgs(1),
 		RunE: withEngine(func(cmd *cobra.Command, e *engine.Engine, args []string) error {
-			path, err := worktree.Create(cmd.Context(), e.Repo, args[0])
+			req.Name = append(args, "")[0]
+			req.Output = cmd.ErrOrStderr()
+			path, err := worktree.Create(cmd.Context(), e.Repo, req)
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), path)
 			}
 			return err
 		}),
 	}
+	cmd.Flags().StringVar(&req.From, "from", "", "start the branch at `REV`, and not at HEAD")
+	return cmd
 }
 
 func removeWorktreeCommand() *cobra.Command {

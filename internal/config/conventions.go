@@ -19,11 +19,12 @@ type Conventions struct {
 	Commit Commit `toml:"commit"`
 }
 
-// A Rule is one [conventions.ID] table.
+// A Rule is one [rules.ID] table.
 type Rule struct {
 	// Paths lists the files that the rule covers. The default is all but vendor, node_modules and testdata.
 	Paths glob.List `toml:"paths"`
-	// Message tells whoever breaks the rule what to do.
+	// Message tells whoever breaks the rule what to do. With paths and nothing else, it is a
+	// reminder for an agent that edits one of those files.
 	Message string `toml:"message"`
 	// Level is block, the default, or warn.
 	Level Level `toml:"level"`
@@ -64,10 +65,14 @@ type Scope int
 const (
 	WholeFiles Scope = iota // by the rules check
 	AddedLines              // by the commit rules, since a tree does not say what is new
+	Reminder                // on nothing: its message is shown to an agent that edits one of its files
 )
 
-// Scope says what the rule is judged on.
-func (r Rule) Scope() Scope {
+// Scope says what the rule with this id is judged on.
+func (r Rule) Scope(id string) Scope {
+	if r.kinds() == 0 && id != DebugLeftovers && id != TodoOwner {
+		return Reminder
+	}
 	if r.AddedOnly {
 		return AddedLines
 	}
@@ -76,7 +81,18 @@ func (r Rule) Scope() Scope {
 
 // HasRules reports whether any rule has this scope.
 func (c Conventions) HasRules(scope Scope) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(c.Rules)), func(r Rule) bool { return r.Scope() == scope })
+	for id, rule := range c.Rules {
+		if rule.Scope(id) == scope {
+			return true
+		}
+	}
+	return false
+}
+
+// kinds counts the ways in which the rule finds what breaks it.
+func (r Rule) kinds() int {
+	forGo := len(r.ForbidCall) + len(r.ForbidImport) + len(r.ForbidDiscard)
+	return min(len(r.Forbid), 1) + min(len(r.Require), 1) + min(forGo, 1)
 }
 
 // Commit is the [commit] table.
@@ -110,7 +126,8 @@ func (c Conventions) validate(root Place) {
 	commit.At("protected").Globs(c.Commit.Protected)
 	for _, branch := range c.Commit.Protected {
 		if strings.HasPrefix(branch, "refs/") || strings.ContainsAny(branch, " !") {
-			commit.At("protected").Fail(fmt.Sprintf(`%q would match no branch: write each name as in ["main", "release/*"]`, branch))
+			commit.At("protected").Fail(
+				fmt.Sprintf(`%q would match no branch: write each name as in ["main", "release/*"]`, branch))
 		}
 	}
 	if c.Commit.Changelog != "" {
@@ -135,22 +152,21 @@ func (r Rule) validate(p Place, id string) {
 	p.At("forbid_import").goNames(r.ForbidImport)
 	p.At("forbid_discard").goNames(r.ForbidDiscard)
 
-	kinds := 0
-	for _, size := range []int{len(r.Forbid), len(r.Require), len(r.ForbidCall) + len(r.ForbidImport) + len(r.ForbidDiscard)} {
-		kinds += min(size, 1)
-	}
 	switch {
-	case kinds > 1:
+	case r.kinds() > 1:
 		p.Fail("a rule has one of forbid, require, or the keys for Go: split it into several rules")
-	case kinds == 0 && id != DebugLeftovers && id != TodoOwner:
-		p.Fail("add forbid, require, forbid_call, forbid_import or forbid_discard, or name a ready-made rule: " + DebugLeftovers + ", " + TodoOwner)
+	case r.Scope(id) != Reminder:
+	case r.Paths == nil || strings.TrimSpace(r.Message) == "" || r.Level != "" || r.AddedOnly:
+		p.Fail("add forbid, require, forbid_call, forbid_import or forbid_discard, or name a ready-made rule: " +
+			DebugLeftovers + ", " + TodoOwner + ". A reminder for agents has only paths and message")
 	}
 }
 
 func (p Place) pattern(expression string) *syntax.Regexp {
 	parsed, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
-		p.Fail(strings.TrimPrefix(err.Error(), "error parsing regexp: ") + ": write a regular expression in Go's syntax, with a backslash before a literal ( [ * + or ?")
+		p.Fail(strings.TrimPrefix(err.Error(), "error parsing regexp: ") +
+			": write a regular expression in Go's syntax, with a backslash before a literal ( [ * + or ?")
 	} else if strings.Contains(expression, "\b") {
 		p.Fail(`in "double quotes", \b is a backspace: put the pattern in 'single quotes'`)
 	}
@@ -158,7 +174,8 @@ func (p Place) pattern(expression string) *syntax.Regexp {
 }
 
 func needsNewline(pattern *syntax.Regexp) bool {
-	return pattern.Op == syntax.OpLiteral && slices.Contains(pattern.Rune, '\n') || slices.ContainsFunc(pattern.Sub, needsNewline)
+	return pattern.Op == syntax.OpLiteral && slices.Contains(pattern.Rune, '\n') ||
+		slices.ContainsFunc(pattern.Sub, needsNewline)
 }
 
 func (p Place) goNames(names []string) {

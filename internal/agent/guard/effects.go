@@ -32,7 +32,7 @@ func effectOf(c shell.Command) effect {
 	case "touch", "mkdir", "tee", "sed", "sort", "uniq", "gofmt", "chmod", "awk", "find":
 		return changesFiles
 	case "treemark":
-		if len(c.Args) > 1 && slices.Contains([]string{"verify", "ci", "status", "classify", "review"}, c.Args[1]) {
+		if len(c.Args) > 1 && slices.Contains([]string{"verify", "ci", "status", "classify", "review", "test", "log"}, c.Args[1]) {
 			return changesFiles // the outputs of checks
 		}
 	}

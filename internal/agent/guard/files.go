@@ -23,6 +23,7 @@ func (j *judge) judgeFiles(c shell.Command) {
 		}
 	}
 	for _, path := range targets(c, writes) {
+		j.noteChangeIn(filepath.Dir(path))
 		// Writing goes through a link, to the file behind it.
 		if shell.Known(path) && path != sys.RealPath(path) {
 			j.protectHooks(c, sys.RealPath(path))

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/treemark/treemark/internal/agent/settings"
+	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/shell"
 )
 
@@ -37,8 +38,8 @@ func (g *gitCall) hooked(o shell.Options) {
 // skipVariable returns the variable that tells Treemark, or a manager that calls it, to leave checks out, or "".
 func skipVariable(env map[string]string) string {
 	switch {
-	case env["TREEMARK_SKIP"] != "":
-		return "TREEMARK_SKIP"
+	case env[engine.SkipVariable] != "":
+		return engine.SkipVariable
 	case env["HUSKY"] == "0":
 		return "HUSKY"
 	case env["LEFTHOOK"] == "0", env["LEFTHOOK"] == "false":

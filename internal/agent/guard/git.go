@@ -42,7 +42,7 @@ func (j *judge) judgeGit(c shell.Command, args []string) {
 		return
 	}
 	g.applyRules()
-	j.changed |= g.effect()
+	j.noteEffect(g.command.Dir, g.effect())
 }
 
 // overridesOf collects the settings of -c, --config-env and git's variables.

@@ -52,7 +52,14 @@ type Verdict struct {
 	Findings []Finding
 	// Notes are for the agent to read, and object to nothing.
 	Notes []string
+	// Changes lists the directories in which the line may change files.
+	Changes []string
+	// Patches lists what the line hands to Codex's apply_patch.
+	Patches []Patch
 }
+
+// A Patch is the text of one, with the directory that its paths start from.
+type Patch struct{ Dir, Text string }
 
 // Blocked reports whether the line must not run.
 func (v Verdict) Blocked() bool {
@@ -133,7 +140,23 @@ func (j *judge) Command(c shell.Command) {
 	case program == "gh":
 		j.judgeGitHub(c)
 	default:
-		j.changed |= effectOf(c)
+		j.noteEffect(c.Dir, effectOf(c))
+	}
+	if c.Program() == "apply_patch" {
+		j.verdict.Patches = append(j.verdict.Patches, Patch{Dir: c.Dir, Text: append(c.Args[1:], c.Stdin)[0]})
+	}
+}
+
+func (j *judge) noteEffect(dir string, what effect) {
+	j.changed |= what
+	if what&changesFiles != 0 {
+		j.noteChangeIn(dir)
+	}
+}
+
+func (j *judge) noteChangeIn(dir string) {
+	if shell.Known(dir) && !slices.Contains(j.verdict.Changes, dir) {
+		j.verdict.Changes = append(j.verdict.Changes, dir)
 	}
 }
 

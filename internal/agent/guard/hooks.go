@@ -116,6 +116,11 @@ func isHostSettings(path string) bool {
 	})
 }
 
+// HasAgentHooks reports whether the checkout at root tells an agent's host to call Treemark.
+func HasAgentHooks(root string) bool {
+	return slices.ContainsFunc(hostSettings(), func(file string) bool { return holdsAgentHooks(filepath.Join(root, file)) })
+}
+
 // holdsAgentHooks reports whether path is a host's settings that call Treemark, or the directory of such.
 func holdsAgentHooks(path string) bool {
 	for _, file := range hostSettings() {

@@ -28,7 +28,14 @@ func beforeCommand(ctx context.Context, e *event) (reply, error) {
 	}
 	dir := shell.Join(e.workDir(), cmp.Or(input.DirPath, input.WorkingDirectory))
 	verdict := JudgeCommand(ctx, guard.Request{Line: *input.Command, Dir: dir, Record: true})
-	return replyTo(verdict), ctx.Err()
+	r := replyTo(verdict)
+	for _, patch := range verdict.Patches {
+		r.add(judgeEdits(ctx, e, patchEdits(patch.Dir, patch.Text)))
+	}
+	if r.refusal == "" {
+		followCommand(ctx, e, verdict.Changes)
+	}
+	return r, ctx.Err()
 }
 
 func replyTo(verdict guard.Verdict) (r reply) {
@@ -42,6 +49,6 @@ func replyTo(verdict guard.Verdict) (r reply) {
 		}
 	}
 	r.refusal = strings.Join(refusals, "\n\n")
-	r.forAgent, r.forUser = append(r.forAgent, verdict.Notes...), append(r.forUser, verdict.Notes...)
+	r.add(reply{forAgent: verdict.Notes, forUser: verdict.Notes})
 	return r
 }

@@ -3,7 +3,6 @@ package hook
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,28 +13,61 @@ import (
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/internal/policy/conventions"
-	"github.com/treemark/treemark/internal/report"
+	"github.com/treemark/treemark/internal/sys"
+	"github.com/treemark/treemark/marker"
 )
+
+// A fileEdit is what a tool is about to do to one file.
+type fileEdit struct {
+	guard.Write
+	// from is where the file is now, if the edit moves it.
+	from string
+	// unforeseen means that After is not known: the tool will fail, or its format is not text.
+	unforeseen bool
+}
+
+// edits returns what a file tool is about to do.
+func (e *event) edits() ([]fileEdit, error) {
+	input, err := e.input()
+	if err != nil {
+		return nil, err
+	}
+	if e.Tool == patchTool && input.Command != nil {
+		return patchEdits(e.workDir(), *input.Command), nil
+	}
+	edit := fileEdit{Write: guard.Write{Path: e.file(input)}}
+	edit.Before = readText(edit.Path)
+	after, applies := input.apply(edit.Before)
+	edit.After = after
+	if !applies || input.FilePath == "" {
+		edit.After = edit.Before
+		edit.unforeseen = true
+	}
+	return []fileEdit{edit}, nil
+}
+
+// readText returns "" for anything but a regular file: reading a pipe would never end.
+func readText(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	text, _ := os.ReadFile(path)
+	return string(text)
+}
 
 // place returns the repository that holds a file, and the file's path in it.
 // The file, and its directory, need not exist yet.
 func place(file string) (_ *git.Repo, path string) {
-	existing, rest := file, ""
-	for {
-		if resolved, err := filepath.EvalSymlinks(existing); err == nil {
-			existing = resolved
-			break
-		}
-		if existing == filepath.Dir(existing) {
-			return nil, ""
-		}
-		existing, rest = filepath.Dir(existing), filepath.Join(filepath.Base(existing), rest)
+	file = sys.RealPath(file)
+	existing := file
+	for !sys.Exists(existing) && existing != filepath.Dir(existing) {
+		existing = filepath.Dir(existing)
 	}
 	repo := git.Enclosing(existing)
 	if repo == nil {
 		return nil, ""
 	}
-	path, err := filepath.Rel(repo.Root, filepath.Join(existing, rest))
+	path, err := filepath.Rel(repo.Root, file)
 	if err != nil {
 		return nil, ""
 	}
@@ -43,32 +75,81 @@ func place(file string) (_ *git.Repo, path string) {
 }
 
 func beforeEdit(ctx context.Context, e *event) (reply, error) {
-	input, err := e.input()
+	edits, err := e.edits()
+	return judgeEdits(ctx, e, edits), err
+}
+
+// judgeEdits refuses all of the edits, or none. What is said only once waits for edits that go ahead.
+func judgeEdits(ctx context.Context, e *event, edits []fileEdit) (r reply) {
+	for _, edit := range edits {
+		r.add(replyTo(guard.JudgeWrite(e.workDir(), edit.Write)))
+		if edit.from != "" {
+			r.add(replyTo(guard.JudgeWrite(e.workDir(), guard.Write{Path: edit.from, Before: edit.Before})))
+		}
+		r.add(applyRules(ctx, edit))
+	}
+	if r.refusal != "" {
+		return r
+	}
+	for _, edit := range edits {
+		if repo, path := place(edit.Path); repo != nil {
+			r.add(warnOfDefaultBranch(ctx, e, repo))
+			r.add(remind(e, repo, path))
+			beforeChange(ctx, e, repo)
+		}
+	}
+	return r
+}
+
+func applyRules(ctx context.Context, edit fileEdit) (r reply) {
+	repo, path := place(edit.Path)
+	if repo == nil {
+		return r
+	}
+	cfg, err := settings.OnDisk(repo.Root)
+	if err != nil { // The edit may be the one that corrects it.
+		return reply{forAgent: []string{fmt.Sprintf("Treemark's rules are not applied until this is corrected: %v", err)}}
+	}
+	if edit.unforeseen {
+		return r
+	}
+	change := conventions.Edit{OldPath: path, Path: path, Before: []byte(edit.Before), After: []byte(edit.After)}
+	if edit.from != "" {
+		_, change.OldPath = place(edit.from)
+	}
+	r.addViolations(ctx, repo, path, conventions.Judge(cfg.Config, change))
+	return r
+}
+
+// remind gives each reminder once to each agent of a session, since a subagent does not see what the others were told.
+func remind(e *event, repo *git.Repo, path string) (r reply) {
+	cfg, err := settings.OnDisk(repo.Root)
 	if err != nil {
-		return reply{}, err
+		return r
 	}
-	file := e.file(input)
-	r := replyTo(guard.JudgeWrite(e.workDir(), guard.Write{Path: file}))
-	repo, path := place(file)
-	if r.refusal != "" || repo == nil {
-		return r, nil
-	}
-	if cfg, err := settings.OnDisk(repo.Root); err != nil {
-		// The edit may be the one that corrects it.
-		r.forAgent = append(r.forAgent, fmt.Sprintf("Treemark's rules are not applied until this is corrected: %v", err))
-	} else if len(cfg.Rules) > 0 && input.FilePath != "" {
-		before, _ := os.ReadFile(file)
-		if after, applies := input.apply(string(before)); applies {
-			r.addViolations(ctx, repo, path, conventions.Judge(cfg.Config, path, before, []byte(after)))
+	for _, rule := range conventions.Reminders(cfg.Config, path) {
+		if cloneSession(repo, e).once(factReminded + marker.Hash(e.AgentID + "\n" + rule.ID)[:20]) {
+			r.forAgent = append(r.forAgent, fmt.Sprintf("This repository has a reminder for %s: %s [%s]",
+				plaintext.QuoteIfUnsafe(path), rule.Message, rule.ID))
 		}
 	}
-	if s := sessionOf(repo, e); r.refusal == "" && s.get(factWarned) == "" {
-		if branch := defaultBranchInUse(ctx, repo); branch != "" && s.set(factWarned, "yes") == nil {
-			r.forAgent = append(r.forAgent, "This edit is on the default branch, "+branch+". `git switch -c NAME` moves the work to a branch of its own.")
-			r.forUser = append(r.forUser, "treemark: the agent is editing on "+branch)
-		}
+	return r
+}
+
+func warnOfDefaultBranch(ctx context.Context, e *event, repo *git.Repo) reply {
+	s := sessionOf(repo, e)
+	if s.has(factWarned) {
+		return reply{}
 	}
-	return r, nil
+	branch := defaultBranchInUse(ctx, repo)
+	if branch == "" || !s.once(factWarned) {
+		return reply{}
+	}
+	return reply{
+		forAgent: []string{"This edit is on the default branch, " + branch +
+			". `git switch -c NAME` moves the work to a branch of its own."},
+		forUser: []string{"treemark: the agent is editing on " + branch},
+	}
 }
 
 func defaultBranchInUse(ctx context.Context, repo *git.Repo) string {
@@ -126,49 +207,4 @@ func (input toolInput) apply(text string) (string, bool) {
 		}
 	}
 	return text, true
-}
-
-// afterEdit formats the file. Nothing here is a fault: the edit is made, and `verify` has the last word.
-func afterEdit(ctx context.Context, e *event) (r reply) {
-	input, _ := e.input()
-	repo, path := place(e.file(input))
-	if repo == nil || !e.inProject(repo) {
-		return r
-	}
-	if cfg, err := settings.OnDisk(repo.Root); err != nil || !cfg.Agent.Formats() || !hasFixer(cfg, path) {
-		return r
-	}
-	tree, err := workingTree(ctx, repo.Root)
-	if err != nil {
-		return r // such as in the middle of a merge
-	}
-	defer tree.Close()
-	outcome, err := tree.Fix(ctx, []string{path})
-	if err != nil {
-		r.forAgent = append(r.forAgent, fmt.Sprintf("Treemark could not format %s: %v", plaintext.QuoteIfUnsafe(path), err))
-	}
-	if outcome == nil {
-		return r
-	}
-	if len(outcome.Replaced) > 0 {
-		r.forAgent = append(r.forAgent, "Treemark has formatted "+plaintext.QuoteIfUnsafe(path)+", so it differs from what was written. `treemark fix --undo` restores that.")
-	}
-	if len(outcome.Failed) > 0 {
-		var failures strings.Builder
-		printer := report.New(&failures, io.Discard)
-		printer.Checks(outcome.Failed)
-		printer.Close()
-		r.forAgent = append(r.forAgent, "Treemark could not format "+plaintext.QuoteIfUnsafe(path)+":\n"+excerpt(failures.String()))
-	}
-	return r
-}
-
-// hasFixer spares most other files the cost of naming the working tree.
-func hasFixer(cfg *settings.Config, path string) bool {
-	for _, check := range cfg.Checks {
-		if check.Fix != "" && check.Files.Match(path) {
-			return true
-		}
-	}
-	return strings.HasSuffix(path, ".go")
 }

@@ -23,10 +23,11 @@ type event struct {
 	Tool      string          `json:"tool_name"`
 	ToolInput json.RawMessage `json:"tool_input"`
 
-	StopHookActive bool   `json:"stop_hook_active"`
-	Notification   string `json:"notification_type"`
-	WorktreeName   string `json:"name"`
-	WorktreePath   string `json:"worktree_path"`
+	BackgroundTasks []json.RawMessage `json:"background_tasks"`
+	StopHookActive  bool              `json:"stop_hook_active"`
+	Notification    string            `json:"notification_type"`
+	WorktreeName    string            `json:"name"`
+	WorktreePath    string            `json:"worktree_path"`
 
 	AgentID     string `json:"agent_id"`
 	AgentType   string `json:"agent_type"`
@@ -71,6 +72,7 @@ type replacement struct {
 const (
 	preToolUse     = "PreToolUse"
 	postToolUse    = "PostToolUse"
+	sessionStart   = "SessionStart"
 	promptSubmit   = "UserPromptSubmit"
 	notification   = "Notification"
 	stop           = "Stop"
@@ -115,12 +117,12 @@ func (e *event) afterTool() bool {
 }
 
 func (e *event) runsCommand() bool {
-	return e.CursorCommand != nil || e.Name == "beforeShellExecution" ||
-		slices.Contains([]string{"Bash", "PowerShell", "Monitor", "Shell", "run_shell_command", "bash", "powershell"}, cmp.Or(e.Tool, e.CopilotTool))
+	shells := []string{"Bash", "PowerShell", "Monitor", "Shell", "run_shell_command", "bash", "powershell"}
+	return e.CursorCommand != nil || e.Name == "beforeShellExecution" || slices.Contains(shells, cmp.Or(e.Tool, e.CopilotTool))
 }
 
 func (e *event) editsFile() bool {
-	return slices.Contains([]string{"Write", "Edit", "MultiEdit", "NotebookEdit"}, e.Tool)
+	return slices.Contains([]string{"Write", "Edit", "MultiEdit", "NotebookEdit", patchTool}, e.Tool)
 }
 
 // input decodes the tool's arguments, which may come as an object or as JSON in a string.
@@ -155,10 +157,15 @@ func (e *event) workDir() string {
 	return shell.Join(here, cmp.Or(e.Dir, append(e.CursorRoots, ".")[0]))
 }
 
+// project returns the checkout in which the session began, or nil.
+func (e *event) project() *git.Repo {
+	return git.Enclosing(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), e.workDir()))
+}
+
 // inProject reports whether a worktree belongs to the repository in which the
 // session began. The user has trusted no other one's commands, such as a clone's.
 func (e *event) inProject(repo *git.Repo) bool {
-	project := git.Enclosing(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), e.workDir()))
+	project := e.project()
 	return project != nil && project.CommonDir == repo.CommonDir
 }
 

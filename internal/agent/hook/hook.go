@@ -27,7 +27,9 @@ func Hook(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) int {
 	return serve(ctx, stdin, stdout, stderr, handle)
 }
 
-func serve(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer, handle func(context.Context, *event) (reply, error)) (code int) {
+type eventHandler = func(context.Context, *event) (reply, error)
+
+func serve(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer, handle eventHandler) (code int) {
 	var e event
 	payload, err := io.ReadAll(io.LimitReader(stdin, maxEvent+1))
 	payload = bytes.TrimPrefix(payload, []byte("\uFEFF"))
@@ -59,8 +61,10 @@ func fail(e *event, payload []byte, err error, stdout, stderr io.Writer) int {
 	if input, err := e.input(); err == nil && input.Command != nil {
 		text = *input.Command
 	}
-	if e.beforeTool() && !e.editsFile() && e.Tool != handBackTool && (len(payload) > maxEvent || guard.NamesGuarded(text)) {
-		reason := fmt.Sprintf("Treemark could not check this command, so it has not run: %v. Try a simpler one, or ask the user to run `treemark doctor`.", err)
+	if e.beforeTool() && !e.editsFile() && e.Tool != handBackTool &&
+		(len(payload) > maxEvent || guard.NamesGuarded(text)) {
+		reason := fmt.Sprintf("Treemark could not check this command, so it has not run: %v. "+
+			"Try a simpler one, or ask the user to run `treemark doctor`.", err)
 		return reply{refusal: reason}.write(e, stdout, stderr)
 	}
 	fmt.Fprintln(stderr, "treemark:", err)
@@ -69,16 +73,25 @@ func fail(e *event, payload []byte, err error, stdout, stderr io.Writer) int {
 
 func handle(ctx context.Context, e *event) (reply, error) {
 	repo := git.Enclosing(e.workDir())
-	if repo != nil {
-		noteFired(repo)
+	r, err := dispatch(ctx, e, repo)
+	if repo == nil {
+		return r, err
 	}
+	noteFired(repo)
+	if err == nil && (e.Name == sessionStart || e.Name == promptSubmit || e.beforeTool() && e.runsCommand()) {
+		r.add(noteMissingHooks(ctx, e, repo))
+	}
+	return r, err
+}
+
+// dispatch answers an event. The agent's directory is in repo, or else that is nil.
+func dispatch(ctx context.Context, e *event, repo *git.Repo) (reply, error) {
 	switch {
 	case e.beforeTool() && e.runsCommand():
 		return beforeCommand(ctx, e)
+	case e.Name == "" && e.CopilotTool != "":
+		return reply{}, nil
 	case e.Name == "":
-		if e.CopilotTool != "" {
-			return reply{}, nil
-		}
 		return reply{}, errors.New("the event has no hook_event_name: `treemark agent hook` is for a coding agent to call")
 	case e.Name == preToolUse && e.editsFile():
 		return beforeEdit(ctx, e)
@@ -86,32 +99,33 @@ func handle(ctx context.Context, e *event) (reply, error) {
 		return onWorktree(ctx, e)
 	case e.Name == subagentStart, e.Name == subagentStop, e.Tool == handBackTool:
 		return onSubagent(ctx, e, repo)
+	case isInstalled(e.Name):
+		return onProgress(ctx, e, repo)
+	case !e.afterTool() && e.runsCommand():
+		return reply{}, fmt.Errorf("the event %q is unknown, so its command was not checked: "+
+			"see docs/agents.md for the events to hook", e.Name)
 	}
-	if !e.afterTool() && !isInstalled(e.Name) && e.runsCommand() {
-		return reply{}, fmt.Errorf("the event %q is unknown, so its command was not checked: see docs/agents.md for the events to hook", e.Name)
-	}
-	var r reply
-	if e.Name == postToolUse && e.editsFile() {
+	return reply{}, nil
+}
+
+// onProgress answers the events that mark the steps of a turn.
+func onProgress(ctx context.Context, e *event, repo *git.Repo) (r reply, err error) {
+	switch {
+	case e.Name == postToolUse && e.editsFile():
 		r = afterEdit(ctx, e)
+	case e.Name == stop:
+		r, err = onStop(ctx, e)
+	case e.Name == promptSubmit && repo != nil:
+		beginTurn(ctx, e, repo)
 	}
-	if repo == nil || !isInstalled(e.Name) {
-		return r, nil
-	}
-	cfg, err := settings.OnDisk(repo.Root)
-	if err != nil {
-		if e.Name == postToolUse || e.Name == preToolUse {
-			return r, nil // Once a turn is enough to hear of it.
-		}
+	if repo == nil {
 		return r, err
 	}
-	switch {
-	case cfg.Agent.OnStop == settings.StopOff:
-	case e.Name == promptSubmit && e.inProject(repo):
-		beginTurn(ctx, e)
-	case e.Name == stop && e.inProject(repo):
-		r, err = onStop(ctx, e, cfg)
+	cfg, configErr := settings.OnDisk(repo.Root)
+	if configErr != nil && e.Name == promptSubmit { // Once a turn is enough to hear of it.
+		return r, configErr
 	}
-	if cfg.Agent.ShowState && r.refusal == "" {
+	if configErr == nil && cfg.Agent.ShowState && r.refusal == "" {
 		r.title = showState(ctx, e, repo)
 	}
 	return r, err

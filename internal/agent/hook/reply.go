@@ -27,6 +27,13 @@ type reply struct {
 	path string
 }
 
+// add merges another part of the answer into r.
+func (r *reply) add(other reply) {
+	r.refusal = strings.TrimSpace(r.refusal + "\n\n" + other.refusal)
+	r.forAgent = append(r.forAgent, other.forAgent...)
+	r.forUser = append(r.forUser, other.forUser...)
+}
+
 // output has the keys of all the hosts. Each gets only its own.
 type output struct {
 	SystemMessage    string          `json:"systemMessage,omitempty"`
@@ -89,7 +96,8 @@ func (r reply) remarks(e *event) (out output) {
 	case copilot:
 		out.CopilotContext, out.SystemMessage = forAgent, forUser
 	case claude:
-		if out.SystemMessage = forUser; forAgent != "" {
+		out.SystemMessage = forUser
+		if forAgent != "" {
 			out.Specific = &specificOutput{Event: e.Name, Context: forAgent}
 		}
 		if r.title != nil {

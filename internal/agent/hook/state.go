@@ -5,10 +5,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/plaintext"
+	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
 )
 
@@ -30,19 +33,49 @@ func noteFired(repo *git.Repo) {
 	}
 }
 
-// A session is what the hook remembers of one conversation in one worktree: a small file for each fact.
+// A session is what the hook remembers of one conversation: a small file for each fact.
 type session struct{ dir string }
 
-// The facts.
+// The facts about one worktree.
 const (
 	factWarned   = "warned"   // the agent has been told that it is on the default branch
 	factBaseline = "baseline" // the working tree when its turn began
 	factInTurn   = "in-turn"  // it has not stopped since
-	factHolds    = "holds"    // the trees for which it has been held in this turn, one a line
+	factSubagent = "subagent" // the id of the subagent that is at work there
 )
 
-func sessionOf(repo *git.Repo, e *event) session {
-	return session{filepath.Join(repo.StateDir(), "agent", "sessions", marker.Hash(e.Session + "\n" + repo.Root)[:20])}
+// The facts about the whole clone. Those that end in a dash start several names.
+const (
+	factHolds        = "holds"         // the trees for which the agent has been held in this turn, one a line
+	factHooksChecked = "hooks-checked" // it has been told, if the git hooks are missing
+	factEdited       = "edited-"       // the root of a worktree that it may have changed in this turn
+	factReminded     = "reminded-"     // it has had a reminder
+)
+
+func sessionOf(repo *git.Repo, e *event) session { return sessionAt(repo, e, repo.Root) }
+
+func cloneSession(repo *git.Repo, e *event) session { return sessionAt(repo, e, "") }
+
+func sessionAt(repo *git.Repo, e *event, root string) session {
+	return session{filepath.Join(repo.StateDir(), "agent", "sessions", marker.Hash(e.Session + "\n" + root)[:20])}
+}
+
+func (s session) has(fact string) bool { return sys.Exists(filepath.Join(s.dir, fact)) }
+
+// once records a fact, and reports whether it is new. A hook that cannot remember says nothing.
+func (s session) once(fact string) bool { return !s.has(fact) && s.set(fact, "") == nil }
+
+func (s session) forget(fact string) { _ = os.Remove(filepath.Join(s.dir, fact)) }
+
+// all returns the values of the facts whose names start with prefix.
+func (s session) all(prefix string) (values []string) {
+	entries, _ := os.ReadDir(s.dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			values = append(values, s.get(entry.Name()))
+		}
+	}
+	return values
 }
 
 func (s session) get(fact string) string {
@@ -80,7 +113,7 @@ func showState(ctx context.Context, e *event, repo *git.Repo) (title *string) {
 		state = "working"
 	case e.Name == stop, e.Name == notification && e.Notification == "idle_prompt":
 		state = "waiting"
-	case e.Name == notification && (e.Notification == "permission_prompt" || e.Notification == "elicitation_dialog" || e.Notification == ""):
+	case e.Name == notification && slices.Contains([]string{"permission_prompt", "elicitation_dialog", ""}, e.Notification):
 		state = "attention"
 	case e.Name != sessionEnd:
 		return nil

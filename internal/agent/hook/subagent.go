@@ -15,6 +15,9 @@ const handBackTool = "SubagentHandback"
 // onSubagent follows a subagent that is a reviewer. It never holds one back,
 // since that would replace the report that the agent is waiting for.
 func onSubagent(ctx context.Context, e *event, repo *git.Repo) (reply, error) {
+	if e.Name == subagentStop {
+		releaseWorktrees(e)
+	}
 	if repo == nil {
 		return reply{}, nil
 	}
@@ -22,7 +25,7 @@ func onSubagent(ctx context.Context, e *event, repo *git.Repo) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	reviews, err := review.Open(ctx, eng, "")
+	reviews, err := review.Open(ctx, eng, "", review.Heads(repo)...)
 	if errors.Is(err, review.ErrOff) {
 		return reply{}, nil
 	} else if err != nil {

@@ -14,7 +14,7 @@ func onWorktree(ctx context.Context, e *event) (reply, error) {
 		if err != nil {
 			return reply{}, err
 		}
-		path, err := worktree.Create(ctx, repo, e.WorktreeName)
+		path, err := worktree.Create(ctx, repo, worktree.Request{Name: e.WorktreeName})
 		return reply{path: path}, err
 	}
 	if inside := git.Enclosing(e.WorktreePath); inside != nil {

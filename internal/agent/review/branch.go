@@ -12,7 +12,7 @@ import (
 // plansDir holds the plans that agents work from.
 const plansDir = ".plans/"
 
-// A Commit is one commit of a line, with each reviewer's current verdict.
+// A Commit is one commit of a branch, with each reviewer's current verdict.
 type Commit struct {
 	git.Step
 	Kind     string
@@ -36,7 +36,7 @@ type Branch struct {
 	rewritten map[string][]Verdict
 }
 
-// Branch returns the line that ends at a revision, measured against the usual remote.
+// Branch returns the branch that ends at a revision, measured against the usual remote.
 func (r *Reviews) Branch(ctx context.Context, revision string) (*Branch, error) {
 	tip, err := r.Engine.Repo.Commit(ctx, revision)
 	if err != nil {
@@ -51,7 +51,7 @@ func (r *Reviews) Branch(ctx context.Context, revision string) (*Branch, error) 
 
 func (r *Reviews) branchTo(ctx context.Context, tip git.Commit, trunk git.Trunk) (*Branch, error) {
 	repo := r.Engine.Repo
-	line := &Branch{Reviews: r, Tip: tip, base: trunk.Remote}
+	branch := &Branch{Reviews: r, Tip: tip, base: trunk.Remote}
 	var offTrunk []string
 	var err error
 	if trunk.Local != "" {
@@ -59,12 +59,12 @@ func (r *Reviews) branchTo(ctx context.Context, tip git.Commit, trunk git.Trunk)
 			return nil, err
 		}
 		// With no remote's to go by, a branch is measured against the local default branch.
-		if line.base == "" && len(offTrunk) > 0 {
-			line.base = trunk.Local
+		if branch.base == "" && len(offTrunk) > 0 {
+			branch.base = trunk.Local
 		}
 		slices.Sort(offTrunk)
 	}
-	steps, err := repo.FirstParents(ctx, tip.ID, line.base)
+	steps, err := repo.FirstParents(ctx, tip.ID, branch.base)
 	if err != nil {
 		return nil, err
 	}
@@ -73,30 +73,32 @@ func (r *Reviews) branchTo(ctx context.Context, tip git.Commit, trunk git.Trunk)
 		if _, off := slices.BinarySearch(offTrunk, step.ID); trunk.Local != "" && !off {
 			commit.Kind = settings.KindMerge
 		}
-		if len(step.Changes) > 0 && !slices.ContainsFunc(step.Changes, func(c git.Change) bool { return !strings.HasPrefix(c.Path, plansDir) }) {
+		isCode := func(c git.Change) bool { return !strings.HasPrefix(c.Path, plansDir) }
+		if len(step.Changes) > 0 && !slices.ContainsFunc(step.Changes, isCode) {
 			commit.Kind = settings.KindPlan
 		}
 		if commit.Verdicts, err = r.verdicts(step.ID); err != nil {
 			return nil, err
 		}
-		line.Commits = append(line.Commits, commit)
+		branch.Commits = append(branch.Commits, commit)
 	}
-	if err := line.findRewritten(ctx); err != nil {
+	if err := branch.classify(ctx); err != nil {
 		return nil, err
 	}
-	return line, line.classify(ctx)
+	return branch, branch.findRewritten(ctx)
 }
 
-// classify asks the classifier once for the whole line, and only if a reviewer cares.
-func (l *Branch) classify(ctx context.Context) error {
-	if !slices.ContainsFunc(l.Config.ReviewerNames(), func(name string) bool { return l.Config.Reviewers[name].Classes != nil }) {
+// classify asks the classifier once for the whole branch, and only if a reviewer cares.
+func (b *Branch) classify(ctx context.Context) error {
+	hasClasses := func(name string) bool { return b.Config.Reviewers[name].Classes != nil }
+	if !slices.ContainsFunc(b.Config.ReviewerNames(), hasClasses) {
 		return nil
 	}
 	var changes []git.Change
-	for _, commit := range l.Commits {
+	for _, commit := range b.Commits {
 		changes = append(changes, commit.Changes...)
 	}
-	result, err := l.Engine.TreeOf(l.Tip).Classify(ctx, changes)
+	result, err := b.Engine.TreeOf(b.Tip).Classify(ctx, changes)
 	if err != nil {
 		return err
 	}
@@ -104,11 +106,12 @@ func (l *Branch) classify(ctx context.Context) error {
 	for _, path := range result.Paths {
 		classes[path.Path] = append(classes[path.Path], path.Classes...)
 	}
-	for _, commit := range l.Commits {
+	for _, commit := range b.Commits {
 		// A class that the tip's own configuration lacks is not listed, and so counts as touched.
 		commit.untouched = map[string]bool{}
 		for class := range result.Classes {
-			commit.untouched[class] = !slices.ContainsFunc(commit.Changes, func(c git.Change) bool { return slices.Contains(classes[c.Path], class) })
+			inClass := func(c git.Change) bool { return slices.Contains(classes[c.Path], class) }
+			commit.untouched[class] = !slices.ContainsFunc(commit.Changes, inClass)
 		}
 	}
 	return nil
@@ -122,65 +125,74 @@ type Requirement struct {
 }
 
 // Verdict is the current verdict. Its result is "" if there is none.
-func (n Requirement) Verdict() Verdict { return n.Commit.Verdicts[n.Reviewer] }
+func (r Requirement) Verdict() Verdict { return r.Commit.Verdicts[r.Reviewer] }
 
 // Applies returns a reviewer's review of a commit, and whether the configuration asks for it.
-func (l *Branch) Applies(name string, commit *Commit) (Requirement, bool) {
-	reviewer, need := l.Config.Reviewers[name], Requirement{Reviewer: name, Commit: commit, Kind: commit.Kind}
+func (b *Branch) Applies(name string, commit *Commit) (Requirement, bool) {
+	reviewer := b.Config.Reviewers[name]
+	required := Requirement{Reviewer: name, Commit: commit, Kind: commit.Kind}
 	takes := func(kind string) bool { return reviewer.Kinds == nil || slices.Contains(reviewer.Kinds, kind) }
-	if l.ToDefault && commit.Kind == settings.KindCode && takes(settings.KindMerge) {
-		need.Kind = settings.KindMerge
+	if b.ToDefault && commit.Kind == settings.KindCode && takes(settings.KindMerge) {
+		required.Kind = settings.KindMerge
 	}
-	touched := reviewer.Classes == nil || slices.ContainsFunc(reviewer.Classes, func(class string) bool { return !commit.untouched[class] })
-	return need, touched && takes(need.Kind)
+	touched := reviewer.Classes == nil ||
+		slices.ContainsFunc(reviewer.Classes, func(class string) bool { return !commit.untouched[class] })
+	return required, touched && takes(required.Kind)
 }
 
 // Required returns what a push of the tip depends on: for each reviewer, the newest
 // commit that concerns it. A docs commit thus neither costs a code review, nor hides the lack of one.
-func (l *Branch) Required() (needs []Requirement) {
-	for _, name := range l.Config.ReviewerNames() {
-		for _, commit := range l.Commits {
-			need, applies := l.Applies(name, commit)
-			if !applies && !need.Verdict().Result.Decided() {
+func (b *Branch) Required() (requirements []Requirement) {
+	for _, name := range b.Config.ReviewerNames() {
+		for _, commit := range b.Commits {
+			required, applies := b.Applies(name, commit)
+			if !applies && !required.Verdict().Result.Decided() {
 				continue
 			}
-			// Whatever has come since a request may be the answer. And a subagent reviews what is checked out.
-			if result := need.Verdict().Result; result.Objects() || !result.Satisfies() && l.Config.Reviewers[name].Agent != "" {
-				need.Commit = l.Commits[0]
+			// A later commit may answer a request for changes, and a subagent reviews only what is checked out.
+			result := required.Verdict().Result
+			if result.Objects() || !result.Satisfies() && b.Config.Reviewers[name].Agent != "" {
+				required.Commit = b.Commits[0]
 			}
-			needs = append(needs, need)
+			requirements = append(requirements, required)
 			break
 		}
 	}
-	return needs
+	return requirements
+}
+
+// Covered reports whether a reviewer has approved a later commit, and so has been shown this one too.
+func (b *Branch) Covered(reviewer string, commit *Commit) bool {
+	later := b.Commits[:slices.Index(b.Commits, commit)]
+	return slices.ContainsFunc(later, func(c *Commit) bool { return c.Verdicts[reviewer].Result == Approve })
 }
 
 // Open returns a reviewer's requests up to a commit that no approval or skip has followed, newest first.
-func (l *Branch) Open(reviewer string, upTo *Commit) (open []Verdict) {
-	for _, commit := range l.Commits[slices.Index(l.Commits, upTo):] {
+func (b *Branch) Open(reviewer string, upTo *Commit) (open []Verdict) {
+	for _, commit := range b.Commits[slices.Index(b.Commits, upTo):] {
 		if v := commit.Verdicts[reviewer]; v.Result.Satisfies() {
 			break
 		} else if v.Result.Objects() {
 			open = append(open, v)
 		}
 	}
-	return append(open, l.rewritten[reviewer]...)
+	return append(open, b.rewritten[reviewer]...)
 }
 
 // since returns the commit from which a review has to look, or "" for the very start.
-func (l *Branch) since(ctx context.Context, need Requirement) (string, error) {
-	older := l.Commits[slices.Index(l.Commits, need.Commit):]
+func (b *Branch) since(ctx context.Context, required Requirement) (string, error) {
+	older := b.Commits[slices.Index(b.Commits, required.Commit):]
 	// Across a merge, the change since an approval would hold all that others did meanwhile.
 	for i := 1; i < len(older) && len(older[i-1].Parents) == 1; i++ {
-		if older[i].Verdicts[need.Reviewer].Result == Approve {
+		if older[i].Verdicts[required.Reviewer].Result == Approve {
 			return older[i].ID, nil
 		}
 	}
-	if l.base != "" {
-		return l.Engine.Repo.MergeBase(ctx, l.base, need.Commit.ID)
+	if b.base != "" {
+		return b.Engine.Repo.MergeBase(ctx, b.base, required.Commit.ID)
 	}
 	// With no default branch to go by, all that no remote has is new.
-	out, err := l.Engine.Repo.Output(ctx, "rev-list", "--first-parent", need.Commit.ID, "--not", "--remotes", "--")
+	out, err := b.Engine.Repo.Output(ctx, "rev-list", "--first-parent", required.Commit.ID, "--not", "--remotes", "--")
 	if unpublished := max(len(git.SplitLines(out)), 1); err == nil && unpublished < len(older) {
 		return older[unpublished].ID, nil
 	}
@@ -189,14 +201,14 @@ func (l *Branch) since(ctx context.Context, need Requirement) (string, error) {
 
 // kindSince returns the kind of a review that looks back to base. A plan on top
 // of unreviewed code must not get that code approved as a plan.
-func (l *Branch) kindSince(base string, need Requirement) string {
-	for _, commit := range l.Commits[slices.Index(l.Commits, need.Commit):] {
-		if need.Kind != settings.KindPlan || commit.ID == base {
+func (b *Branch) kindSince(base string, required Requirement) string {
+	for _, commit := range b.Commits[slices.Index(b.Commits, required.Commit):] {
+		if required.Kind != settings.KindPlan || commit.ID == base {
 			break
 		}
-		if older, applies := l.Applies(need.Reviewer, commit); applies {
-			need.Kind = older.Kind
+		if older, applies := b.Applies(required.Reviewer, commit); applies {
+			required.Kind = older.Kind
 		}
 	}
-	return need.Kind
+	return required.Kind
 }

@@ -48,12 +48,12 @@ func (r *Reviews) Gate(ctx context.Context, remote string, publications []Public
 		return d, err
 	}
 	for _, published := range publications {
-		line, err := r.branchTo(ctx, published.Commit, trunk)
+		branch, err := r.branchTo(ctx, published.Commit, trunk)
 		if err != nil {
 			return d, err
 		}
-		line.ToDefault = published.Ref == "refs/heads/"+trunk.Name
-		line.judge(&d)
+		branch.ToDefault = published.Ref == "refs/heads/"+trunk.Name
+		branch.judge(&d)
 	}
 	return d, nil
 }
@@ -71,15 +71,15 @@ func (r *Reviews) unpublished(ctx context.Context, trunk git.Trunk, publications
 	return slices.DeleteFunc(slices.Clone(publications), func(p Publication) bool { return !slices.Contains(beyond, p.Commit.ID) }), err
 }
 
-func (l *Branch) judge(d *Decision) {
-	for _, need := range l.Required() {
-		if state := (State{need, l.Activity(need)}); !need.Verdict().Result.Satisfies() {
+func (b *Branch) judge(d *Decision) {
+	for _, required := range b.Required() {
+		if state := (State{required, b.Activity(required)}); !required.Verdict().Result.Satisfies() {
 			addOnce(&d.Missing, state.String())
-			addOnce(&d.Remedies, l.Remedy(state))
+			addOnce(&d.Remedies, b.Remedy(state))
 		}
 	}
-	for _, commit := range l.Commits {
-		for _, name := range l.Config.ReviewerNames() {
+	for _, commit := range b.Commits {
+		for _, name := range b.Config.ReviewerNames() {
 			if commit.Verdicts[name].Result == Skip {
 				addOnce(&d.Skips, State{Requirement: Requirement{Reviewer: name, Commit: commit}}.String())
 			}

@@ -18,31 +18,31 @@ type Plan struct {
 }
 
 // Plan reads the plan at a path of the tip. Given none, it takes the one with
-// subjects that the line changed last, or else .plans/BRANCH.md.
-func (l *Branch) Plan(ctx context.Context, file, branch string) (Plan, error) {
+// subjects that the branch changed last, or else .plans/BRANCH.md.
+func (b *Branch) Plan(ctx context.Context, file, branch string) (Plan, error) {
 	candidates := []string{path.Clean(file)}
 	if file == "" {
-		candidates = l.plansChanged()
+		candidates = b.plansChanged()
 		if branch != "" {
 			candidates = append(candidates, plansDir+branch+".md", plansDir+path.Base(branch)+".md")
 		}
 	}
 	var names []string
 	for _, candidate := range candidates {
-		names = append(names, l.Tip.Tree+":"+strings.ReplaceAll(candidate, "\n", ""))
+		names = append(names, b.Tip.Tree+":"+strings.ReplaceAll(candidate, "\n", ""))
 	}
 	var plan Plan
-	err := l.Engine.Repo.ReadObjects(ctx, names, func(i int, content []byte) error {
+	err := b.Engine.Repo.ReadObjects(ctx, names, func(i int, content []byte) error {
 		if subjects := subjectsIn(string(content)); plan.Path == "" && len(subjects) > 0 {
 			plan = Plan{Path: candidates[i], Subjects: subjects}
 		}
 		return nil
 	})
 	if err == nil && file != "" && plan.Path == "" {
-		err = fmt.Errorf("commit %s has no file %q with Subject: lines: give a committed plan's path from the root", git.Short(l.Tip.ID), file)
+		err = fmt.Errorf("commit %s has no file %q with Subject: lines: give a committed plan's path from the root", git.Short(b.Tip.ID), file)
 	}
 	// Each commit answers for one line of the plan.
-	unused := slices.Clone(l.Commits)
+	unused := slices.Clone(b.Commits)
 	for _, subject := range plan.Subjects {
 		if i := slices.IndexFunc(unused, func(c *Commit) bool { return c.Subject == subject }); i >= 0 {
 			unused = slices.Delete(unused, i, i+1)
@@ -53,8 +53,8 @@ func (l *Branch) Plan(ctx context.Context, file, branch string) (Plan, error) {
 	return plan, err
 }
 
-func (l *Branch) plansChanged() (files []string) {
-	for _, commit := range l.Commits {
+func (b *Branch) plansChanged() (files []string) {
+	for _, commit := range b.Commits {
 		for _, change := range commit.Changes {
 			if strings.HasPrefix(change.Path, plansDir) {
 				addOnce(&files, change.Path)

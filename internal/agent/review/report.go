@@ -124,15 +124,16 @@ func verdictIn(report, input string) (Result, error) {
 	return result, err
 }
 
+const shortestID = 7
+
 // reviewedIn returns the one commit id, perhaps abbreviated, that a report says it is about.
 func reviewedIn(report, input string) (id string, err error) {
-	const shortest = 7
 	for _, s := range statements(report, input, "reviewed") {
 		if !s.counts() {
 			continue
 		}
 		named := strings.ToLower(s.value)
-		if len(named) < shortest || strings.Trim(named, "0123456789abcdef") != "" {
+		if len(named) < shortestID || strings.Trim(named, "0123456789abcdef") != "" {
 			return "", fmt.Errorf("REVIEWED must be followed by one commit id, not %.80q", s.value)
 		}
 		if !strings.HasPrefix(named, id) && !strings.HasPrefix(id, named) {

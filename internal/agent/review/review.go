@@ -7,11 +7,14 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,31 +57,90 @@ func Open(ctx context.Context, e *engine.Engine, remote string, commits ...strin
 	return r, nil
 }
 
-// addCommitted takes one git process, since every push pays for it. So it asks
-// for each name that the default branch could have, and takes the first that exists.
+// addCommitted mostly takes one git process, since every push pays for it.
+// So it asks for each name that the default branch could have.
 func (r *Reviews) addCommitted(ctx context.Context, remote string, commits []string) error {
-	var trunks []string
-	for _, prefix := range []string{"refs/remotes/" + remote + "/", "refs/remotes/origin/", "refs/heads/"} {
-		if !strings.ContainsAny(prefix, ":\n") { // The remote may be a URL.
-			trunks = append(trunks, prefix+"HEAD", prefix+"main", prefix+"master", prefix+"trunk")
-		}
+	commits = slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return strings.ContainsAny(commit, ":\n") })
+	trunks := trunkCandidates(remote)
+	var names []string
+	for _, revision := range slices.Concat(commits, trunks) {
+		names = append(names, revision, revision+":"+config.FileName)
 	}
-	revisions := slices.Concat(commits, trunks)
-	names := make([]string, len(revisions))
-	for i, revision := range revisions {
-		names[i] = revision + ":" + config.FileName
-	}
-	foundTrunk := false
-	return r.Engine.Repo.ReadObjects(ctx, names, func(i int, text []byte) error {
-		if foundTrunk {
-			return nil
-		}
-		foundTrunk = i >= len(commits)
-		if err := r.addReviewers(string(text), revisions[i]); err != nil && r.Config == nil {
-			return fmt.Errorf("in %s: %w", revisions[i], err)
-		}
-		return nil // A sound file that names reviewers may be the correction of a faulty one.
+	objects := map[string]string{}
+	err := r.Engine.Repo.ReadObjects(ctx, names, func(i int, content []byte) error {
+		objects[names[i]] = string(content)
+		return nil
 	})
+	if err != nil {
+		return err
+	}
+	fileOf := func(revision string) string { return objects[revision+":"+config.FileName] }
+	trunk := firstTrunk(trunks, objects)
+	commits = slices.DeleteFunc(commits, func(commit string) bool {
+		return !strings.Contains(fileOf(commit), "reviewers") || trunk != "" && fileOf(commit) == fileOf(trunk)
+	})
+	if trunk != "" {
+		// An old tag must not bring back a reviewer that the default branch has since dropped.
+		if commits, err = r.beyond(ctx, trunk, commits); err != nil {
+			return err
+		}
+		commits = append(commits, trunk)
+	}
+	for _, revision := range commits {
+		// A sound file that names reviewers may be the correction of a faulty one.
+		if err := r.addReviewers(fileOf(revision), revision); err != nil && r.Config == nil {
+			return fmt.Errorf("in %s: %w", revision, err)
+		}
+	}
+	return nil
+}
+
+// trunkCandidates lists the refs that could be the default branch, the likeliest first.
+func trunkCandidates(remote string) (refs []string) {
+	if remote != "" && !strings.ContainsAny(remote, ":\n") { // It may be a URL.
+		refs = usualBranches("refs/remotes/"+remote+"/", "HEAD")
+	}
+	return slices.Concat(refs, usualBranches("refs/remotes/origin/", "HEAD"), usualBranches("refs/heads/"))
+}
+
+func usualBranches(prefix string, first ...string) (refs []string) {
+	for _, name := range append(first, "main", "master", "trunk") {
+		refs = append(refs, prefix+name)
+	}
+	return refs
+}
+
+// firstTrunk returns the first default branch, of a remote or of this clone, that has a treemark.toml, or "".
+// Only one name counts for each, so a master that was left behind does not stand in for main.
+func firstTrunk(candidates []string, objects map[string]string) string {
+	settled := map[string]bool{}
+	for _, ref := range candidates {
+		if _, exists := objects[ref]; !exists || settled[path.Dir(ref)] {
+			continue
+		}
+		settled[path.Dir(ref)] = true
+		if _, configured := objects[ref+":"+config.FileName]; configured {
+			return ref
+		}
+	}
+	return ""
+}
+
+// beyond returns those of the revisions that trunk lacks, if that is a remote's.
+func (r *Reviews) beyond(ctx context.Context, trunk string, revisions []string) ([]string, error) {
+	if len(revisions) == 0 || !strings.HasPrefix(trunk, "refs/remotes/") {
+		return revisions, nil
+	}
+	commits, err := r.Engine.Repo.Commits(ctx, revisions...)
+	if err != nil {
+		return nil, err
+	}
+	idOf := map[string]string{}
+	for i, commit := range commits {
+		idOf[revisions[i]] = cmp.Or(commit.ID, trunk)
+	}
+	unpublished, err := r.Engine.Repo.CommitsNotIn(ctx, trunk, slices.Collect(maps.Values(idOf)))
+	return slices.DeleteFunc(revisions, func(revision string) bool { return !slices.Contains(unpublished, idOf[revision]) }), err
 }
 
 // addReviewers adds those of one treemark.toml whose names are new. The stricter gate wins.
@@ -95,7 +157,11 @@ func (r *Reviews) addReviewers(text, revision string) error {
 		r.Config = cfg
 	}
 	for name, reviewer := range cfg.Reviewers {
-		if _, known := r.sources[name]; !known {
+		// A subagent's report is one reviewer's, so a renamed reviewer replaces the one of the old name.
+		renamed := func(other string) bool {
+			return other != name && reviewer.Agent != "" && r.Config.Reviewers[other].Agent == reviewer.Agent
+		}
+		if _, known := r.sources[name]; !known && !slices.ContainsFunc(r.Config.ReviewerNames(), renamed) {
 			r.Config.Reviewers[name] = reviewer
 			r.sources[name] = revision
 		}

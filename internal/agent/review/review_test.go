@@ -101,7 +101,7 @@ func TestStartersWork(t *testing.T) {
 	r.Commit("Start")
 	write := func() *scaffold.Editor {
 		editor := scaffold.NewEditor(afero.NewOsFs(), r.Dir, false)
-		if err := WriteStarters(editor); err != nil {
+		if err := WriteStarters(t.Context(), git.Enclosing(r.Dir), editor); err != nil {
 			t.Fatal(err)
 		}
 		return editor

@@ -3,73 +3,96 @@ package review
 import (
 	"context"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/treemark/treemark/internal/git"
 )
 
 // earlierCommits returns the commits, beyond the default branch, that the
-// branches which hold the tip have had at any time.
-func (l *Branch) earlierCommits(ctx context.Context) ([]string, error) {
-	repo := l.Engine.Repo
-	branches, err := repo.Output(ctx, "for-each-ref", "--format=%(refname)", "--points-at", l.Tip.ID, "refs/heads")
+// local branches which are on one of these commits have had at any time.
+func (b *Branch) earlierCommits(ctx context.Context) ([]string, error) {
+	repo := b.Engine.Repo
+	refs, err := repo.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads")
 	if err != nil {
 		return nil, err
 	}
-	tips := []string{l.Tip.ID}
-	for _, branch := range git.SplitLines(branches) {
-		earlier, _ := repo.Reflog(ctx, branch) // A branch may have none.
-		tips = append(tips, earlier...)
+	tips := []string{b.Tip.ID}
+	for _, line := range git.SplitLines(refs) {
+		if id, ref, _ := strings.Cut(line, " "); id == b.Tip.ID || b.base != "" && b.has(id) {
+			earlier, _ := repo.Reflog(ctx, ref) // A branch may have none.
+			tips = append(tips, earlier...)
+		}
 	}
-	if l.base != "" {
-		return repo.CommitsNotIn(ctx, l.base, tips)
+	if b.base != "" {
+		return repo.CommitsNotIn(ctx, b.base, tips)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(tips))), nil
 }
 
-// findRewritten finds the requests on commits that the branch no longer has,
-// unless an approval or a skip has come since.
-func (l *Branch) findRewritten(ctx context.Context) error {
-	if len(l.Commits) == 0 {
+func (b *Branch) has(id string) bool {
+	return slices.ContainsFunc(b.Commits, func(c *Commit) bool { return c.ID == id })
+}
+
+// findRewritten finds the open requests on commits that the branch no longer has.
+func (b *Branch) findRewritten(ctx context.Context) error {
+	if len(b.Commits) == 0 {
 		return nil
 	}
-	commits, err := l.earlierCommits(ctx)
+	commits, err := b.earlierCommits(ctx)
 	if err != nil {
 		return err
 	}
-	settled := map[string]time.Time{}
-	var requests []Verdict
+	var requests, answers []Verdict
 	for _, id := range commits {
-		verdicts, err := l.verdicts(id)
+		verdicts, err := b.verdicts(id)
 		if err != nil {
 			return err
 		}
-		onLine := slices.ContainsFunc(l.Commits, func(c *Commit) bool { return c.ID == id })
-		for reviewer, verdict := range verdicts {
-			if verdict.Result.Satisfies() && verdict.Time.After(settled[reviewer]) {
-				settled[reviewer] = verdict.Time
-			}
-			if verdict.Result.Objects() && !onLine {
+		for _, verdict := range verdicts {
+			if verdict.Result.Satisfies() {
+				answers = append(answers, verdict)
+			} else if verdict.Result.Objects() && !b.has(id) {
 				requests = append(requests, verdict)
 			}
 		}
 	}
-	slices.SortFunc(requests, func(a, b Verdict) int { return b.Time.Compare(a.Time) })
-	l.rewritten = map[string][]Verdict{}
+	slices.SortFunc(requests, func(x, y Verdict) int { return y.Time.Compare(x.Time) })
+	b.rewritten = map[string][]Verdict{}
 	for _, request := range requests {
-		if request.Time.After(settled[request.Reviewer]) {
-			l.rewritten[request.Reviewer] = append(l.rewritten[request.Reviewer], request)
+		settles := func(answer Verdict) bool { return b.settles(ctx, answer, request) }
+		if !b.approves(request.Reviewer) && !slices.ContainsFunc(answers, settles) {
+			b.rewritten[request.Reviewer] = append(b.rewritten[request.Reviewer], request)
 		}
 	}
 	return nil
 }
 
+// settles reports whether an approval or a skip answers a request. One of a commit that
+// the request's own was built on does not: it has not seen what was objected to.
+func (b *Branch) settles(ctx context.Context, answer, request Verdict) bool {
+	if answer.Reviewer != request.Reviewer || !answer.Time.After(request.Time) {
+		return false
+	}
+	if answer.Commit == b.Tip.ID {
+		return true
+	}
+	base, _ := b.Engine.Repo.MergeBase(ctx, answer.Commit, request.Commit)
+	return base != answer.Commit
+}
+
+// approves reports whether a reviewer has approved all that the branch now holds, as after a reset to an approved commit.
+func (b *Branch) approves(reviewer string) bool {
+	return slices.ContainsFunc(b.Required(), func(required Requirement) bool {
+		return required.Reviewer == reviewer && required.Verdict().Result == Approve
+	})
+}
+
 // Requests counts the commits of the branch on which changes were requested,
 // those since amended or rebased away included.
-func (l *Branch) Requests(ctx context.Context) (count int) {
-	commits, _ := l.earlierCommits(ctx)
+func (b *Branch) Requests(ctx context.Context) (count int) {
+	commits, _ := b.earlierCommits(ctx)
 	for _, commit := range commits {
-		verdicts, _ := l.verdicts(commit)
+		verdicts, _ := b.verdicts(commit)
 		for _, verdict := range verdicts {
 			if verdict.Result.Objects() {
 				count++

@@ -33,35 +33,35 @@ var errTooLong = errors.New("its report is larger than 16 MiB")
 
 // Run runs, in parallel, the command reviewers that the tip needs and that have
 // not decided yet, or with again all of them.
-func (l *Branch) Run(ctx context.Context, again bool) error {
-	needs := l.Required()
-	err := l.runAll(ctx, needs, again)
+func (b *Branch) Run(ctx context.Context, again bool) error {
+	requirements := b.Required()
+	err := b.runAll(ctx, requirements, again)
 	if err == nil {
 		// A request for changes to an older commit makes the tip the one to review.
-		err = l.runAll(ctx, slices.DeleteFunc(l.Required(), func(n Requirement) bool { return slices.Contains(needs, n) }), false)
+		err = b.runAll(ctx, slices.DeleteFunc(b.Required(), func(n Requirement) bool { return slices.Contains(requirements, n) }), false)
 	}
 	if err != nil {
-		l.log(l.Tip.ID, "run", err.Error()) // In the background, nobody else sees it.
+		b.log(b.Tip.ID, "run", err.Error()) // In the background, nobody else sees it.
 	}
 	return err
 }
 
-func (l *Branch) runAll(ctx context.Context, needs []Requirement, again bool) error {
+func (b *Branch) runAll(ctx context.Context, requirements []Requirement, again bool) error {
 	var group errgroup.Group
-	for _, need := range needs {
-		if l.Config.Reviewers[need.Reviewer].Run != "" {
-			group.Go(func() error { return l.runOnce(ctx, need, again) })
+	for _, required := range requirements {
+		if b.Config.Reviewers[required.Reviewer].Run != "" {
+			group.Go(func() error { return b.runOnce(ctx, required, again) })
 		}
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return l.refresh(needs)
+	return b.refresh(requirements)
 }
 
-func (l *Branch) refresh(needs []Requirement) (err error) {
-	for _, need := range needs {
-		if need.Commit.Verdicts, err = l.verdicts(need.Commit.ID); err != nil {
+func (b *Branch) refresh(requirements []Requirement) (err error) {
+	for _, required := range requirements {
+		if required.Commit.Verdicts, err = b.verdicts(required.Commit.ID); err != nil {
 			return err
 		}
 	}
@@ -70,13 +70,13 @@ func (l *Branch) refresh(needs []Requirement) (err error) {
 
 // claim is the path of the file that says a review has begun and not ended. Its
 // process holds the lock beside it, so a claim without the lock is one that died.
-func (r *Reviews) claim(need Requirement) string {
-	return filepath.Join(r.dir, need.Commit.ID, stem(need.Reviewer)+".running")
+func (r *Reviews) claim(required Requirement) string {
+	return filepath.Join(r.dir, required.Commit.ID, stem(required.Reviewer)+".running")
 }
 
 // runOnce waits for any other process that runs the same review, and then takes its verdict.
-func (l *Branch) runOnce(ctx context.Context, need Requirement, again bool) error {
-	claim := l.claim(need)
+func (b *Branch) runOnce(ctx context.Context, required Requirement, again bool) error {
+	claim := b.claim(required)
 	if err := os.MkdirAll(filepath.Dir(claim), 0o777); err != nil {
 		return err
 	}
@@ -88,17 +88,17 @@ func (l *Branch) runOnce(ctx context.Context, need Requirement, again bool) erro
 		return err
 	}
 	defer lock.Unlock()
-	if state, err := l.verdicts(need.Commit.ID); err != nil || state[need.Reviewer].Result.Decided() && !again {
+	if state, err := b.verdicts(required.Commit.ID); err != nil || state[required.Reviewer].Result.Decided() && !again {
 		return err
 	}
 	if err := os.WriteFile(claim, nil, 0o666); err != nil {
 		return err
 	}
-	l.log(need.Commit.ID, need.Reviewer, "started")
-	verdict := Verdict{Commit: need.Commit.ID, Reviewer: need.Reviewer, Result: Error}
-	brief, err := l.brief(ctx, need)
+	b.log(required.Commit.ID, required.Reviewer, "started")
+	verdict := Verdict{Commit: required.Commit.ID, Reviewer: required.Reviewer, Result: Error}
+	brief, err := b.brief(ctx, required)
 	if err == nil {
-		verdict.Report, err = l.execute(ctx, need, brief)
+		verdict.Report, err = b.execute(ctx, required, brief)
 	}
 	if err == nil {
 		verdict.Result, err = verdictIn(verdict.Report, brief.Text)
@@ -106,20 +106,20 @@ func (l *Branch) runOnce(ctx context.Context, need Requirement, again bool) erro
 	if err != nil {
 		verdict.Reason = err.Error()
 	}
-	if err := l.record(verdict); err != nil {
+	if err := b.record(verdict); err != nil {
 		return err
 	}
 	return os.Remove(claim)
 }
 
 // execute runs a reviewer's command in a snapshot of the commit, and returns its report.
-func (l *Branch) execute(ctx context.Context, need Requirement, brief Brief) (string, error) {
-	e, reviewer := l.Engine, l.Config.Reviewers[need.Reviewer]
+func (b *Branch) execute(ctx context.Context, required Requirement, brief Brief) (string, error) {
+	e, reviewer := b.Engine, b.Config.Reviewers[required.Reviewer]
 	line, err := shell.Parse(reviewer.Run)
 	if err != nil {
 		return "", err
 	}
-	listing, err := e.Repo.List(ctx, need.Commit.Tree)
+	listing, err := e.Repo.List(ctx, required.Commit.Tree)
 	if err != nil {
 		return "", err
 	}
@@ -128,7 +128,7 @@ func (l *Branch) execute(ctx context.Context, need Requirement, brief Brief) (st
 		return "", err
 	}
 	defer scratch.Close()
-	snap, err := snapshot.Take(ctx, snapshot.Spec{Repo: scratch, Listing: listing, Commit: need.Commit.Commit, Carry: l.Config.Carry, Machine: e.Machine()})
+	snap, err := snapshot.Take(ctx, snapshot.Spec{Repo: scratch, Listing: listing, Commit: required.Commit.Commit, Carry: b.Config.Carry, Machine: e.Machine()})
 	if err != nil {
 		return "", err
 	}
@@ -141,8 +141,8 @@ func (l *Branch) execute(ctx context.Context, need Requirement, brief Brief) (st
 	args := line.Command(nil)
 	cmd := sys.Command(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = snap.Dir, strings.NewReader(brief.Text), report, &stderr
-	cmd.Env = append(e.Machine().Env(), "PWD="+snap.Dir, SkipVariable+"=1", "TREEMARK_REVIEWER="+need.Reviewer,
-		"TREEMARK_REVIEW_COMMIT="+need.Commit.ID, "TREEMARK_REVIEW_BASE="+brief.Base, "TREEMARK_REVIEW_KIND="+brief.Kind)
+	cmd.Env = append(e.Machine().Env(), "PWD="+snap.Dir, SkipVariable+"=1", "TREEMARK_REVIEWER="+required.Reviewer,
+		"TREEMARK_REVIEW_COMMIT="+required.Commit.ID, "TREEMARK_REVIEW_BASE="+brief.Base, "TREEMARK_REVIEW_KIND="+brief.Kind)
 	snap.Lock.Share(cmd)
 	if err = sys.Run(cmd); report.text.Len() > maxReport {
 		return "", errTooLong

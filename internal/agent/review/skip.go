@@ -12,11 +12,11 @@ import (
 
 // Objection returns the newest of a reviewer's open requests up to a revision, or "".
 func (r *Reviews) Objection(ctx context.Context, revision, reviewer string) (string, error) {
-	line, err := r.Branch(ctx, revision)
-	if err != nil || len(line.Commits) == 0 {
+	branch, err := r.Branch(ctx, revision)
+	if err != nil || len(branch.Commits) == 0 {
 		return "", err
 	}
-	if open := line.Open(reviewer, line.Commits[0]); len(open) > 0 {
+	if open := branch.Open(reviewer, branch.Commits[0]); len(open) > 0 {
 		return open[0].String(), nil
 	}
 	return "", nil
@@ -30,15 +30,15 @@ func (r *Reviews) Skip(ctx context.Context, commit, reviewer, reason string) err
 	}
 	reason = strings.TrimSpace(reason)
 	if reason == "" {
-		return fmt.Errorf("a skip needs a reason: treemark review skip %s 'why'", reviewer)
+		return fmt.Errorf("a skip requirements a reason: treemark review skip %s 'why'", reviewer)
 	}
 	objection, err := r.Objection(ctx, commit, reviewer)
 	if err != nil {
 		return err
 	}
 	if objection != "" && startedByAgent() {
-		return exit.Refusal(fmt.Sprintf("only a person may skip over the %s by %s. Commit what it asks for, then run:\n"+
-			"  treemark review run", objection, reviewer))
+		return exit.Refusal(fmt.Sprintf("only a person may skip over the %s by %s, from a terminal of their own. "+
+			"Commit what it asks for, then run:\n  treemark review run", objection, reviewer))
 	}
 	return r.record(Verdict{Commit: commit, Reviewer: reviewer, Result: Skip, Reason: reason, Over: objection})
 }

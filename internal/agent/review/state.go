@@ -21,8 +21,8 @@ const (
 )
 
 // Activity looks at a review's claim.
-func (r *Reviews) Activity(need Requirement) Activity {
-	claim := r.claim(need)
+func (r *Reviews) Activity(required Requirement) Activity {
+	claim := r.claim(required)
 	if _, err := os.Stat(claim); err != nil {
 		return Idle
 	}
@@ -37,7 +37,7 @@ func (r *Reviews) Activity(need Requirement) Activity {
 	return Died
 }
 
-// A State is a need with where it stood at one moment.
+// A State is a required review, and whether it was under way when it was looked at.
 type State struct {
 	Requirement
 	Activity Activity
@@ -49,14 +49,14 @@ func (s State) Failed() bool {
 	return !result.Decided() && (s.Activity == Died || s.Activity == Idle && result == Error)
 }
 
-// States reads where each need stands now.
-func (l *Branch) States(needs []Requirement) ([]State, error) {
+// States reads where each required review stands now.
+func (b *Branch) States(requirements []Requirement) ([]State, error) {
 	// The claim goes after the verdict is stored, so looking in this order misses neither.
-	states := make([]State, len(needs))
-	for i, need := range needs {
-		states[i] = State{need, l.Activity(need)}
+	states := make([]State, len(requirements))
+	for i, required := range requirements {
+		states[i] = State{required, b.Activity(required)}
 	}
-	return states, l.refresh(needs)
+	return states, b.refresh(requirements)
 }
 
 // String says in one line where a review stands.
@@ -84,14 +84,14 @@ func (s State) String() string {
 }
 
 // Remedy says how to get an approval that is lacking.
-func (l *Branch) Remedy(s State) string {
+func (b *Branch) Remedy(s State) string {
 	commit := git.Short(s.Commit.ID)
-	switch agent := l.Config.Reviewers[s.Reviewer].Agent; {
+	switch agent := b.Config.Reviewers[s.Reviewer].Agent; {
 	case s.Verdict().Result.Objects():
 		return "commit the changes that this shows, and have them reviewed: treemark review status " + commit
 	case agent != "":
 		return fmt.Sprintf("run the subagent %s with %s checked out", plaintext.QuoteIfUnsafe(agent), commit)
-	case l.ToDefault && s.Kind != s.Commit.Kind:
+	case b.ToDefault && s.Kind != s.Commit.Kind:
 		return "treemark review run --merge " + commit
 	}
 	return "treemark review run " + commit

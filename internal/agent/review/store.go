@@ -99,6 +99,8 @@ func (r *Reviews) verdicts(commit string) (map[string]Verdict, error) {
 		}
 		if next.Result == Skip && last.Result.Objects() {
 			next.Over = last.String()
+		} else if next.Result == Skip && last.Result == Skip {
+			next.Over = cmp.Or(next.Over, last.Over)
 		}
 		state[reviewer] = next
 	}

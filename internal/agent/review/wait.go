@@ -21,12 +21,12 @@ func Settled(states []State) bool {
 // Wait returns when the reviews of HEAD have settled, or at the deadline. If
 // HEAD moves meanwhile, it waits for the new one.
 func (r *Reviews) Wait(ctx context.Context, deadline time.Time) (*Branch, []State, error) {
-	line, err := r.Branch(ctx, "HEAD")
+	branch, err := r.Branch(ctx, "HEAD")
 	if err != nil {
 		return nil, nil, err
 	}
 	for {
-		states, err := line.States(line.Required())
+		states, err := branch.States(branch.Required())
 		if err != nil {
 			return nil, nil, err
 		}
@@ -34,16 +34,16 @@ func (r *Reviews) Wait(ctx context.Context, deadline time.Time) (*Branch, []Stat
 		if err != nil {
 			return nil, nil, err
 		}
-		if head != line.Tip {
+		if head != branch.Tip {
 			return r.Wait(ctx, deadline)
 		}
 		if Settled(states) || !time.Now().Before(deadline) {
-			return line, states, nil
+			return branch, states, nil
 		}
 		time.Sleep(poll)
 		// A verdict on the tip can stand in for an older commit's.
-		if len(line.Commits) > 0 {
-			if err := line.refresh([]Requirement{{Commit: line.Commits[0]}}); err != nil {
+		if len(branch.Commits) > 0 {
+			if err := branch.refresh([]Requirement{{Commit: branch.Commits[0]}}); err != nil {
 				return nil, nil, err
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/treemark/treemark/internal/sys"
 )
 
 // CloseSession ends the tmux session of the worktree that was at path: one that
@@ -20,7 +22,7 @@ func CloseSession(ctx context.Context, path string) {
 	if err != nil {
 		return
 	}
-	if rel, err := filepath.Rel(path, strings.TrimSuffix(string(out), "\n")); err == nil && filepath.IsLocal(rel) {
+	if started := strings.TrimSuffix(string(out), "\n"); filepath.IsAbs(started) && sys.Within(path, started) {
 		_ = exec.CommandContext(ctx, "tmux", "kill-session", "-t", target).Run()
 	}
 }

@@ -4,10 +4,8 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -35,62 +33,24 @@ func Sanitise(name string) (string, error) {
 	return clean, nil
 }
 
-// Create returns the path of the worktree with this name, making it if needed.
-// A new branch starts at HEAD.
-func Create(ctx context.Context, repo *git.Repo, name string) (string, error) {
-	worktrees, err := repo.AllWorktrees(ctx)
-	if err != nil {
-		return "", err
-	}
-	path, err := pathOf(repo, worktrees, name)
-	if err != nil {
-		return "", err
-	}
-	if err := reviveIfVanished(ctx, repo, path); err != nil {
-		return "", err
-	}
-	if git.DirOf(path) == "" {
-		if err := add(ctx, repo, path); err != nil {
-			return "", err
-		}
-	}
-	if err := claimName(path, name); err != nil {
-		return "", err
-	}
-	return path, copyIncluded(ctx, repo, path)
-}
-
-func add(ctx context.Context, repo *git.Repo, path string) error {
-	if left, _ := os.ReadDir(path); len(left) > 0 {
-		return fmt.Errorf("%s is no longer a worktree, and may hold work: move or delete it, or choose another name",
-			plaintext.QuoteIfUnsafe(path))
-	}
-	branch := branchPrefix + filepath.Base(path)
-	ids, err := repo.Resolve(ctx, "refs/heads/"+branch, "HEAD")
-	if err != nil {
-		return err
-	}
-	args := []string{"worktree", "add", "--quiet", "--", path, branch}
-	if ids[0] == "" {
-		if ids[1] == "" {
-			return errors.New("a worktree starts from a commit, and there is none yet: run `git commit`")
-		}
-		args = []string{"worktree", "add", "--quiet", "-b", branch, "--", path, ids[1]}
-	}
-	_, err = repo.Output(ctx, args...)
-	return err
-}
-
 // Remove removes a worktree, given by its name or its absolute path, and then
 // its branch if that is an agent's and holds nothing of its own. It returns the
 // path that it removed, and a line for each thing that it did or left. Both are
 // empty if there was no such worktree. Call [CloseSession] last.
 func Remove(ctx context.Context, repo *git.Repo, nameOrPath string) (path string, done []string, err error) {
-	worktrees, err := repo.AllWorktrees(ctx)
+	if err := Reconnect(repo); err != nil {
+		return "", nil, err
+	}
+	path, err = locate(repo, nameOrPath)
 	if err != nil {
 		return "", nil, err
 	}
-	path, err = locate(repo, worktrees, nameOrPath)
+	lock, err := lockName(ctx, repo, path)
+	if err != nil {
+		return "", nil, err
+	}
+	defer lock.Unlock()
+	worktrees, err := repo.AllWorktrees(ctx)
 	if err != nil {
 		return "", nil, err
 	}
@@ -99,7 +59,8 @@ func Remove(ctx context.Context, repo *git.Repo, nameOrPath string) (path string
 	i := slices.IndexFunc(worktrees, func(w git.Worktree) bool { return w.Path == path })
 	if i < 0 {
 		if _, absent := os.Lstat(path); absent == nil {
-			return "", nil, fmt.Errorf("%s is not a worktree of this repository, so it is left alone: see `git worktree list`", plaintext.QuoteIfUnsafe(path))
+			return "", nil, fmt.Errorf("%s is not a worktree of this repository, so it is left alone: see `git worktree list`",
+				plaintext.QuoteIfUnsafe(path))
 		}
 		return "", nil, nil
 	}
@@ -107,10 +68,11 @@ func Remove(ctx context.Context, repo *git.Repo, nameOrPath string) (path string
 		if err := reviveIfVanished(ctx, repo, path); err != nil {
 			return "", nil, err
 		}
-		if lost, err := wouldLose(ctx, worktrees[0], worktrees[i]); err != nil {
+		if lost, err := Unsaved(ctx, worktrees[0], worktrees[i]); err != nil {
 			return "", nil, err
 		} else if lost != "" {
-			return "", nil, exit.Refusal(fmt.Sprintf("removing %s would lose %s. Commit, move or delete that, then run:\n  treemark worktree remove %s",
+			return "", nil, exit.Refusal(fmt.Sprintf(
+				"removing %s would lose %s. Commit, move or delete that, then run:\n  treemark worktree remove %s",
 				plaintext.QuoteIfUnsafe(path), lost, shell.Quote(nameOrPath)))
 		}
 	}
@@ -125,16 +87,13 @@ func Remove(ctx context.Context, repo *git.Repo, nameOrPath string) (path string
 	return path, done, nil
 }
 
-// wouldLose also counts the included files that were edited in the worktree, which git takes no notice of.
-func wouldLose(ctx context.Context, main, worktree git.Worktree) (string, error) {
+// Unsaved says what would go with a worktree, or returns "". It also counts the
+// copies of ignored files that were edited there, which git takes no notice of.
+func Unsaved(ctx context.Context, main, worktree git.Worktree) (string, error) {
 	if lost, err := unsaved.InWorktree(ctx, worktree); lost != "" || err != nil {
 		return lost, err
 	}
-	// The main worktree may be bare, or on a branch without the list.
-	files, err := included(ctx, git.At(worktree.Path, git.DirOf(worktree.Path), nil), main.Path, worktree.Path)
-	edited := slices.DeleteFunc(files, func(file string) bool {
-		return !editedSince(filepath.Join(worktree.Path, ".git"), filepath.Join(worktree.Path, file), filepath.Join(main.Path, file))
-	})
+	edited, err := editedCopies(ctx, main.Path, worktree.Path)
 	if len(edited) == 0 {
 		return "", err
 	}

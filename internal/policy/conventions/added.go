@@ -7,10 +7,14 @@ import (
 	"github.com/treemark/treemark/internal/config"
 )
 
-// Judge returns the violations, of any rule, that an edit adds to the file at
-// path. For a new file, before is empty.
-func Judge(cfg *config.Config, path string, before, after []byte) []Violation {
-	return Compile(cfg, config.WholeFiles, config.AddedLines).Added(Edit{OldPath: path, Path: path, Before: before, After: after})
+// Judge returns the violations, of any rule, that an edit adds. For a new file, Before is empty.
+func Judge(cfg *config.Config, edit Edit) []Violation {
+	return Compile(cfg, config.WholeFiles, config.AddedLines).Added(edit)
+}
+
+// Reminders returns the rules that only have a message for whoever edits the file at path.
+func Reminders(cfg *config.Config, path string) Set {
+	return Compile(cfg, config.Reminder).For(path)
 }
 
 // An Edit is a change to one file, which may also have been renamed.

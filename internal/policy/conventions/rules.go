@@ -1,4 +1,4 @@
-// Package conventions judges files by a team's conventions, the [conventions.ID] tables of
+// Package conventions judges files by a team's conventions, the [rules.ID] tables of
 // treemark.toml. It is the one engine behind the rules check, `treemark rules`,
 // the commit rules and the agent hooks.
 package conventions
@@ -53,7 +53,7 @@ type Rule struct {
 // Compile prepares the rules of the given scopes.
 func Compile(cfg *config.Config, scopes ...config.Scope) (set Set) {
 	for _, id := range slices.Sorted(maps.Keys(cfg.Rules)) {
-		if settings := cfg.Rules[id]; slices.Contains(scopes, settings.Scope()) {
+		if settings := cfg.Rules[id]; slices.Contains(scopes, settings.Scope(id)) {
 			set = append(set, compile(id, settings))
 		}
 	}

@@ -146,7 +146,7 @@ func TestJudge(t *testing.T) {
 		{"a.h", "body", "other", nil},
 		{"a.h", "head", "body", []int{1}},
 	} {
-		if got := linesOf(Judge(cfg, tc.path, []byte(tc.before), []byte(tc.after))); !slices.Equal(got, tc.want) {
+		if got := linesOf(Judge(cfg, Edit{tc.path, tc.path, []byte(tc.before), []byte(tc.after)})); !slices.Equal(got, tc.want) {
 			t.Errorf("%q → %q adds violations on lines %v, want %v", tc.before, tc.after, got, tc.want)
 		}
 	}
@@ -165,7 +165,7 @@ func TestInsertingALineAddsExactlyIt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before, added := rapid.SliceOf(line).Draw(t, "before"), line.Draw(t, "added")
 		after := slices.Insert(slices.Clone(before), rapid.IntRange(0, len(before)).Draw(t, "at"), added)
-		got := linesOf(Judge(cfg, "a", []byte(strings.Join(before, "")), []byte(strings.Join(after, ""))))
+		got := linesOf(Judge(cfg, Edit{"a", "a", []byte(strings.Join(before, "")), []byte(strings.Join(after, ""))}))
 		if len(got) != strings.Count(added, "bad") || got != nil && !slices.Equal(slices.Delete(after, got[0]-1, got[0]), before) {
 			t.Fatalf("violations on lines %v", got)
 		}

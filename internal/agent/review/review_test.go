@@ -64,22 +64,22 @@ func TestNoCodeIsPushedUnseen(t *testing.T) {
 			unseen[file] = true
 		}
 		r.Commit("Step")
-		line := must(reviews.Branch(t.Context(), "HEAD"))
-		for _, need := range line.Required() {
-			if need.Verdict().Result.Decided() || random.IntN(3) == 0 {
+		branch := must(reviews.Branch(t.Context(), "HEAD"))
+		for _, required := range branch.Required() {
+			if required.Verdict().Result.Decided() || random.IntN(3) == 0 {
 				continue
 			}
-			brief, result := must(line.brief(t.Context(), need)), []Result{Approve, Approve, RequestChanges, Error}[random.IntN(4)]
+			brief, result := must(branch.brief(t.Context(), required)), []Result{Approve, Approve, RequestChanges, Error}[random.IntN(4)]
 			for file := range unseen {
 				if result == Approve && strings.Contains(brief.Text, "+++ b/"+file) {
 					delete(unseen, file)
 				}
 			}
-			if err := reviews.record(Verdict{Commit: need.Commit.ID, Reviewer: "code", Result: result}); err != nil {
+			if err := reviews.record(Verdict{Commit: required.Commit.ID, Reviewer: "code", Result: result}); err != nil {
 				t.Fatal(err)
 			}
 		}
-		switch decision := must(reviews.Gate(t.Context(), "", []Publication{{Commit: line.Tip}})); {
+		switch decision := must(reviews.Gate(t.Context(), "", []Publication{{Commit: branch.Tip}})); {
 		case (len(decision.Missing) == 0) != (len(unseen) == 0):
 			t.Fatalf("step %d: the gate lacks %q, and unseen are %v", step, decision.Missing, unseen)
 		case len(unseen) == 0:
@@ -112,13 +112,13 @@ func TestStartersWork(t *testing.T) {
 	r.Git("switch", "-q", "-c", "topic")
 	r.Commit("Adopt")
 	reviews := open(t, r)
-	line := must(reviews.Branch(t.Context(), "HEAD"))
+	branch := must(reviews.Branch(t.Context(), "HEAD"))
 	for name, prompt := range map[string]string{"code": "Review this change", "docs": "Our own prompt."} {
 		agent := reviews.Config.Reviewers[name].Agent
 		if committed := r.Git("show", "HEAD:.claude/agents/"+agent+".md"); !strings.Contains(committed, "name: "+agent) {
 			t.Errorf("%s is not defined by\n%s", agent, committed)
 		}
-		if brief := must(line.BriefFor(t.Context(), name)); !strings.HasPrefix(brief.Text, prompt) {
+		if brief := must(branch.BriefFor(t.Context(), name)); !strings.HasPrefix(brief.Text, prompt) {
 			t.Errorf("%s is given %.40q", name, brief.Text)
 		}
 	}
@@ -135,10 +135,10 @@ func TestMergeStandsForWhatItBringsIn(t *testing.T) {
 	r.Write("README.md", "docs\n")
 	r.Commit("Docs")
 	r.Git("merge", "-q", "--no-edit", "side")
-	line := must(open(t, r).Branch(t.Context(), "HEAD"))
-	needs := line.Required()
-	if len(needs) != 1 || needs[0].Commit.Commit != line.Tip || !strings.Contains(must(line.brief(t.Context(), needs[0])).Text, "+++ b/side.txt") {
-		t.Errorf("the merge %s needs %v", git.Short(line.Tip.ID), needs)
+	branch := must(open(t, r).Branch(t.Context(), "HEAD"))
+	requirements := branch.Required()
+	if len(requirements) != 1 || requirements[0].Commit.Commit != branch.Tip || !strings.Contains(must(branch.brief(t.Context(), requirements[0])).Text, "+++ b/side.txt") {
+		t.Errorf("the merge %s needs %v", git.Short(branch.Tip.ID), requirements)
 	}
 }
 

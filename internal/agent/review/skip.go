@@ -30,7 +30,7 @@ func (r *Reviews) Skip(ctx context.Context, commit, reviewer, reason string) err
 	}
 	reason = strings.TrimSpace(reason)
 	if reason == "" {
-		return fmt.Errorf("a skip requirements a reason: treemark review skip %s 'why'", reviewer)
+		return fmt.Errorf("a skip needs a reason: treemark review skip %s 'why'", reviewer)
 	}
 	objection, err := r.Objection(ctx, commit, reviewer)
 	if err != nil {

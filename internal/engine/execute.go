@@ -12,6 +12,7 @@ import (
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/engine/runlog"
 	"github.com/treemark/treemark/internal/shell"
+	"github.com/treemark/treemark/internal/snapshot"
 	"github.com/treemark/treemark/marker"
 )
 
@@ -118,22 +119,47 @@ func (e *execution) runJob(ctx context.Context, j *job) *result {
 			needed = append(needed, need.asNeed())
 		}
 	}
-	x, err := e.execFor(ctx, j)
+	x, attempt, err := e.placeFor(ctx, j)
 	if err != nil {
 		return &result{err: err}
 	}
 	log := e.log.Check(j.Name, x.snapshot.Dir)
 	defer log.Close()
 	x.log = log
-	r := e.attempt(ctx, x, j.alone, needed)
+	r := attempt(ctx, x, j.alone, needed)
 	if r == nil {
-		r = e.attempt(ctx, x, true, needed)
+		r = attempt(ctx, x, true, needed)
 	}
 	var outputs []string
 	for _, failure := range r.failures {
 		outputs = append(outputs, failure.Output)
 	}
 	log.AddMissing(outputs)
+	return r
+}
+
+// An attemptFunc is [execution.attempt] or [execution.attemptInMemory].
+type attemptFunc func(ctx context.Context, x *jobExec, alone bool, needed marker.Manifest) *result
+
+// placeFor returns where a job runs, and how.
+func (e *execution) placeFor(ctx context.Context, j *job) (*jobExec, attemptFunc, error) {
+	if j.needsSnapshot() {
+		x, err := e.execFor(ctx, j)
+		return x, e.attempt, err
+	}
+	// Such a check names the user's own paths, and is given no way to run anything there.
+	x := &jobExec{workspace: e.workspace, job: j, snapshot: &snapshot.Snapshot{Dir: e.userRepo.Root}}
+	return x, e.attemptInMemory, nil
+}
+
+func (j *job) needsSnapshot() bool {
+	return !j.NoSnapshot || j.settings.Setup != "" || j.settings.Teardown != ""
+}
+
+// attemptInMemory runs a job that reads the tree from git, so no other check can disturb it.
+func (e *execution) attemptInMemory(ctx context.Context, x *jobExec, _ bool, needed marker.Manifest) *result {
+	r, _ := e.runUnits(ctx, x)
+	completePasses(x.job, r, false, needed)
 	return r
 }
 
@@ -209,7 +235,11 @@ func (e *execution) runUnits(ctx context.Context, x *jobExec) (_ *result, timedO
 	limited, cancel := context.WithTimeout(ctx, j.settings.Limit())
 	defer cancel()
 	start := time.Now()
-	r.err = x.withServices(limited, r, func() error { return j.work.Run(limited, x, slices.Clone(pending), r) })
+	var exec checks.Exec
+	if j.needsSnapshot() {
+		exec = x
+	}
+	r.err = x.withServices(limited, r, func() error { return j.work.Run(limited, exec, slices.Clone(pending), r) })
 	r.ran = true
 	r.seconds = time.Since(start).Seconds()
 	if ctx.Err() != nil {

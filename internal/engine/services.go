@@ -2,7 +2,9 @@ package engine
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -25,57 +27,75 @@ const keepAlive = `"$@" >&2 3>&-; echo $?; while :; do sleep 3600; done`
 // also follows a setup that failed or was interrupted, which may have started half of it.
 func (x *jobExec) withServices(ctx context.Context, r *result, run func() error) error {
 	settings := x.job.settings
-	if settings.Setup != "" {
-		if settings.Inputs == nil {
-			// A setup may load any file into its service, and no check would be seen to read that.
-			r.usedByServices = marker.Manifest{checks.WholeTree(x.facts)}
-		}
-		stop, err := x.setUp(ctx)
-		defer stop()
-		if err != nil {
-			x.tearDown(ctx, r)
-			return err
-		}
+	if settings.Setup == "" {
+		defer x.tearDown(ctx, r)
+		return run()
 	}
-	defer x.tearDown(ctx, r)
-	return run()
+	if settings.Inputs == nil {
+		// A setup may load any file into its service, and no check would be seen to read that.
+		r.usedByServices = marker.Manifest{checks.WholeTree(x.facts)}
+	}
+	setup, err := x.startSetup(ctx)
+	if err != nil {
+		return err
+	}
+	defer setup.stop()
+	code := setup.exitCode(ctx)
+	if code == "0" {
+		defer x.tearDown(ctx, r)
+		return run()
+	}
+	x.tearDown(ctx, r)
+	setup.stop()
+	if code == "" {
+		return cmp.Or(setup.err, errors.New("its setup was killed"))
+	}
+	return fmt.Errorf("its setup ended with exit status %s: correct setup under [checks.%s]%s",
+		code, x.job.Name, x.indented(setup.exit.Output))
 }
 
-// setUp returns when the setup line has ended. What that left running lasts until stop.
-func (x *jobExec) setUp(ctx context.Context) (stop func(), err error) {
+// A setup is the shell that runs a check's setup line, and then stays.
+type setup struct {
+	status *io.PipeReader
+	kill   context.CancelFunc
+	// ended is closed once exit and err are set.
+	ended chan struct{}
+	exit  checks.Exit
+	err   error
+}
+
+func (x *jobExec) startSetup(ctx context.Context) (*setup, error) {
 	settings := x.job.settings
 	line, err := shell.Parse(settings.Setup)
 	if err != nil {
-		return func() {}, err
+		return nil, err
 	}
-	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
+	// After an interrupt, the services must last until the teardown has run.
+	ctx, kill := context.WithCancel(context.WithoutCancel(ctx))
 	status, statusWriter := io.Pipe()
+	s := &setup{status: status, kill: kill, ended: make(chan struct{})}
 	args := append([]string{"sh", "-c", keepAlive, "sh"}, line.Command(nil)...)
-	var exit checks.Exit
-	var runErr error
-	ended := make(chan struct{})
 	go func() {
-		defer close(ended)
+		defer close(s.ended)
 		defer statusWriter.Close()
-		exit, runErr = x.Run(alive, checks.Command{Dir: settings.WorkDir(), Args: args, Stdout: statusWriter})
+		s.exit, s.err = x.Run(ctx, checks.Command{Dir: settings.WorkDir(), Args: args, Stdout: statusWriter})
 	}()
-	stop = func() {
-		kill()
-		_ = status.Close()
-		<-ended
-	}
-	ignoreInterrupts := context.AfterFunc(ctx, kill)
-	code, _ := bufio.NewReader(status).ReadString('\n')
-	ignoreInterrupts()
-	if code == "0\n" {
-		return stop, nil
-	}
-	stop()
-	if ctx.Err() != nil || code == "" && runErr != nil {
-		return stop, runErr
-	}
-	return stop, fmt.Errorf("its setup ended with exit status %s: correct setup under [checks.%s]%s",
-		strings.TrimSpace(code), x.job.Name, x.indented(exit.Output))
+	return s, nil
+}
+
+// exitCode waits for the line to end. If ctx ends first, it stops the line and returns "".
+func (s *setup) exitCode(ctx context.Context) string {
+	detach := context.AfterFunc(ctx, s.kill)
+	defer detach()
+	code, _ := bufio.NewReader(s.status).ReadString('\n')
+	return strings.TrimSpace(code)
+}
+
+// stop ends whatever the line left running.
+func (s *setup) stop() {
+	s.kill()
+	_ = s.status.Close()
+	<-s.ended
 }
 
 // tearDown leaves a note if it fails, since that says nothing about the tree.

@@ -114,6 +114,11 @@ func (v *victim) during(usual time.Duration, strike func(pid int), args ...strin
 	return cmd.ProcessState.ExitCode()
 }
 
+// kill kills a process, or its whole group.
+func (v *victim) kill(pid int) {
+	_ = syscall.Kill([]int{pid, -pid}[v.random.IntN(2)], syscall.SIGKILL)
+}
+
 func TestKill(t *testing.T) {
 	v := newVictim(t)
 	const userHook, ugly, pretty = "#!/bin/sh\n# the user's own\n", "package  m\n", "package m\n"
@@ -141,8 +146,7 @@ func TestKill(t *testing.T) {
 			continue
 		}
 		before := v.state()
-		kill := func(pid int) { _ = syscall.Kill([]int{pid, -pid}[v.random.IntN(2)], syscall.SIGKILL) }
-		if v.during(usual[line], kill, args...) < 0 {
+		if v.during(usual[line], v.kill, args...) < 0 {
 			landed++
 		}
 		after := v.state()
@@ -163,6 +167,103 @@ func TestKill(t *testing.T) {
 		t.Errorf("none of %d kills landed before the command had ended", *faults)
 	}
 	v.waitForOrphans()
+}
+
+// TestKillWatch kills a watch while it judges one tree and is outdated by the next.
+func TestKillWatch(t *testing.T) {
+	v := newVictim(t)
+	start := time.Now()
+	v.expect(0, "ci")
+	usual := min(time.Since(start), time.Second)
+	for range *faults / 5 {
+		v.step()
+		var code int
+		var before map[string]string
+		v.during(usual, func(pid int) {
+			code = v.step()
+			before = v.state()
+			time.Sleep(time.Duration(v.random.Float64() * float64(usual)))
+			v.kill(pid)
+		}, "watch")
+		if diff := cmp.Diff(before, v.state()); diff != "" {
+			t.Fatalf("killing the watch changed the user's work:\n%s", diff)
+		}
+		v.expect(code, "ci")
+	}
+	v.waitForOrphans()
+}
+
+// fixingConfig has a quick fix, so that a kill is likely to land while its result is brought over.
+const fixingConfig = `modules = []
+[hooks]
+fix = true
+[checks.words]
+files = ["?.txt"]
+run = '! grep typo "$@"'
+fix = 'for file; do sed s/typo/word/ "$file" >new && mv new "$file"; done; : "$@"'
+`
+
+// TestKillStagedFix kills what changes both the index and the working files. Each
+// must be left as it was or as it should become, and a second try must finish the job.
+func TestKillStagedFix(t *testing.T) {
+	v := newVictim(t)
+	v.Write("treemark.toml", fixingConfig)
+	v.Git("add", "treemark.toml")
+	files := []string{"a.txt", "b.txt", "c.txt"}
+	commands := [][]string{{"fix", "--staged"}, {"hook", "pre-commit"}}
+	usual := make([]time.Duration, len(commands))
+	for i := range len(commands) + *faults/2 {
+		which := i % len(commands)
+		staged := fmt.Sprintf("typo\n%d\n3\n4\n", i)
+		working := staged + "unstaged typo\n"
+		for _, file := range files {
+			v.Write(file, staged)
+			v.Git("add", file)
+			v.Write(file, working)
+		}
+		check := func(when string, mayBeUnfixed bool) {
+			state := v.state()
+			for _, file := range files {
+				for old, now := range map[string]string{staged: v.Git("show", ":"+file) + "\n", working: state[file]} {
+					if now != strings.Replace(old, "typo", "word", 1) && (now != old || !mayBeUnfixed) {
+						t.Fatalf("%s %q, %s went from %q to %q", when, commands[which], file, old, now)
+					}
+				}
+			}
+		}
+		if usual[which] > 0 {
+			// The files are replaced last, so that is where most kills should land.
+			v.during(usual[which]/2, func(pid int) {
+				time.Sleep(usual[which] / 2)
+				v.kill(pid)
+			}, commands[which]...)
+			v.waitForIndex()
+			check("after killing", true)
+		}
+		start := time.Now()
+		v.expect(0, commands[which]...)
+		if usual[which] == 0 {
+			usual[which] = time.Since(start)
+		}
+		check("after", false)
+		if v.Git("show", ":staged.txt") != "staged" || v.state()["staged.txt"] != "unstaged" {
+			t.Fatalf("%q changed a file that needed no fix", commands[which])
+		}
+	}
+	v.waitForOrphans()
+}
+
+// waitForIndex lets the git that a killed run had started finish with the index.
+func (v *victim) waitForIndex() {
+	for start := time.Now(); ; {
+		time.Sleep(20 * time.Millisecond)
+		if _, err := os.Stat(filepath.Join(v.Dir, ".git", "index.lock")); err != nil {
+			return
+		}
+		if time.Since(start) > time.Minute {
+			v.t.Fatal("the index was left locked")
+		}
+	}
 }
 
 // waitForOrphans lets the checks of killed runs end before their directory is removed.

@@ -70,8 +70,11 @@ func TestFullDisk(t *testing.T) {
 	v.Write("a.txt", "typo\n")
 	v.Git("add", "data.txt", "a.txt")
 	for _, spoil := range []string{fullDisk, readOnlyDisk} {
-		if code, output := v.onSpoiltDisk(spoil, "../home/.cache/treemark", "ci"); code != 2 {
-			t.Errorf("after `%s`, ci ended with %d, want 2:\n%s", spoil, code, output)
+		for _, dir := range []string{"../home/.cache/treemark", "../home/treemark-tmp"} {
+			// It may find room elsewhere, and then has the true verdict.
+			if code, output := v.onSpoiltDisk(spoil, dir, "ci"); code != 2 && !strings.Contains(output, "BAD") {
+				t.Errorf("after `%s` on %s, ci ended with %d:\n%s", spoil, dir, code, output)
+			}
 		}
 	}
 	for _, line := range []string{"fix", "fix --staged", "hook pre-commit"} {

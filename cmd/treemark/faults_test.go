@@ -281,11 +281,15 @@ func TestDamage(t *testing.T) {
 	start := time.Now()
 	v.expect(0, "ci")
 	usual := min(time.Since(start), time.Second)
-	cache, store := filepath.Join(v.Dir, "..", "home", ".cache", "treemark"), filepath.Join(v.Dir, ".git", "treemark")
+	cache := filepath.Join(v.Dir, "..", "home", ".cache", "treemark")
+	snapshots := filepath.Join(v.Dir, "..", "home", "treemark-tmp")
+	store := filepath.Join(v.Dir, ".git", "treemark")
 	strikes := []func(){
 		func() { v.corrupt(store) },
 		func() { v.corrupt(cache) },
+		func() { v.corrupt(snapshots) },
 		func() { _ = os.RemoveAll(store) },
+		func() { _ = os.RemoveAll(snapshots) },
 		func() { _ = os.RemoveAll(cache) },
 		func() { v.Git("gc", "-q", "--prune=now") },
 	}
@@ -325,6 +329,7 @@ func (v *victim) corrupt(dir string) {
 			if content[at]++; v.random.IntN(2) == 0 {
 				content = content[:at]
 			}
+			_ = os.Remove(path) // A snapshot's objects are links to the user's.
 			_ = os.WriteFile(path, content, 0o600)
 		}
 		return nil

@@ -62,7 +62,7 @@ func (x *jobExec) layout() observe.Layout {
 	root := sys.RealPath(x.Path("."))
 	return observe.Layout{
 		Snapshot: root, GitDir: git.DirOf(root), Checkout: x.userRepo.Root, Getenv: x.facts.Getenv,
-		Own: []string{filepath.Dir(root), x.Private(""), x.userRepo.CommonDir, x.facts.repo.ObjectDir()},
+		Own: []string{filepath.Dir(x.Private("")), x.userRepo.CommonDir, x.facts.repo.ObjectDir()},
 	}
 }
 

@@ -147,6 +147,14 @@ func (x *jobExec) borrowed() bool {
 	return log.borrowers[x.job.Name]
 }
 
+// borrowing reports whether the job has [jobExec.borrowed], and is still in that first attempt.
+func (x *jobExec) borrowing() bool {
+	log := &x.facts.leftovers
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	return log.borrowers[x.job.Name] && !log.isolated[x.job.Name]
+}
+
 func (x *jobExec) asideDir() string { return x.Private("aside") }
 
 // isolate moves other checks' leftovers out of the snapshot, if the job has

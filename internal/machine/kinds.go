@@ -2,7 +2,6 @@ package machine
 
 import (
 	"context"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -112,10 +111,7 @@ func resolveCarry(_ context.Context, m *Machine, pattern string) (string, error)
 }
 
 func resolveOutside(_ context.Context, m *Machine, dir string) (string, error) {
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(m.repo.Root, dir)
-	}
-	return m.digestMatching(dir, ".")
+	return m.digestMatching(m.fromRoot(dir), ".")
 }
 
 func resolveSubmodule(_ context.Context, m *Machine, name string) (string, error) {

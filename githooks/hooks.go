@@ -5,10 +5,12 @@
 package githooks
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/afero"
@@ -89,7 +91,8 @@ type InstallOptions struct {
 // An Installation is what [Install] did.
 type Installation struct {
 	// Dir holds the shims.
-	Dir     string
+	Dir string
+	// Changed means that the shims, or the program that they call, are not as before.
 	Changed bool
 	// Notes is what the user should know or do.
 	Notes []string
@@ -103,8 +106,11 @@ func Install(ctx context.Context, dir string, options InstallOptions) (Installat
 		return Installation{}, err
 	}
 	editor := scaffold.NewEditor(afero.NewOsFs(), repo.Root, false)
+	oldBinary, _ := os.ReadFile(shims.Binary(repo))
 	hooksDir, err := shims.Install(ctx, repo, editor, shims.Options(options))
-	return Installation{Dir: hooksDir, Changed: len(editor.Changes) > 0, Notes: editor.Notes}, err
+	newBinary, _ := os.ReadFile(shims.Binary(repo))
+	changed := len(editor.Changes) > 0 || !bytes.Equal(oldBinary, newBinary)
+	return Installation{Dir: hooksDir, Changed: changed, Notes: editor.Notes}, err
 }
 
 // Uninstall removes the shims and puts back the hooks that were there. It

@@ -15,8 +15,17 @@ import (
 	"github.com/treemark/treemark/internal/sys"
 )
 
+const (
+	// outputsDir is the directory in RUNNER_TEMP that the workflow uploads.
+	outputsDir = "treemark-outputs"
+	// junitFile is named so that it cannot replace a junit.xml among a check's outputs.
+	junitFile = "treemark-junit.xml"
+)
+
 // RunLeg runs one job of the matrix on the commit that is checked out.
-func RunLeg(ctx context.Context, e *engine.Engine, event Event, job string, progress engine.Progress) (*engine.Outcome, error) {
+func RunLeg(
+	ctx context.Context, e *engine.Engine, event Event, job string, progress engine.Progress,
+) (*engine.Outcome, error) {
 	tree, err := e.TreeAt(ctx, "HEAD")
 	if err != nil {
 		return nil, err
@@ -49,7 +58,10 @@ func RunLeg(ctx context.Context, e *engine.Engine, event Event, job string, prog
 	outcome.Checks = slices.DeleteFunc(outcome.Checks, belongsElsewhere)
 	// One fixed directory lets the upload step serve every check without an edit.
 	if temp := os.Getenv("RUNNER_TEMP"); temp != "" {
-		err = copyOutputs(e.Repo.Root, temp, outcome.Written)
+		err = errors.Join(
+			copyOutputs(e.Repo.Root, temp, outcome.Written),
+			report.WriteJUnit(filepath.Join(temp, outputsDir, junitFile), outcome),
+		)
 	}
 	return outcome, errors.Join(err, Append("GITHUB_STEP_SUMMARY", legSummary(job, outcome)))
 }
@@ -67,7 +79,7 @@ func copyOutputs(from, temp string, files []string) error {
 	}
 	defer root.Close()
 	for _, file := range files {
-		err = errors.Join(err, sys.CopyInto(root, filepath.Join("treemark-outputs", file), filepath.Join(from, file)))
+		err = errors.Join(err, sys.CopyInto(root, filepath.Join(outputsDir, file), filepath.Join(from, file)))
 	}
 	return err
 }
@@ -85,10 +97,12 @@ func (p ownChecks) Finished(check *engine.CheckOutcome) {
 
 func legSummary(job string, outcome *engine.Outcome) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "### %s\n\n| Check | Result | Time | Units run | Units cached | |\n|---|---|--:|--:|--:|---|\n", markdown(job))
+	fmt.Fprintf(&text, "### %s\n\n", markdown(job))
+	text.WriteString("| Check | Result | Time | Units run | Units cached | |\n|---|---|--:|--:|--:|---|\n")
 	for _, check := range outcome.Checks {
 		fmt.Fprintf(&text, "| %s | %s | %s | %d | %d | %s |\n",
-			markdown(check.Name), check.Status, report.Duration(check.Seconds), check.Total-check.Reused, check.Reused, markdown(check.Reason))
+			markdown(check.Name), check.Status, report.Duration(check.Seconds),
+			check.Total-check.Reused, check.Reused, markdown(check.Reason))
 	}
 	for _, note := range outcome.Notes {
 		fmt.Fprintf(&text, "\n%s\n", markdown(note))

@@ -51,6 +51,7 @@ func (c *Config) checkMinVersion(programVersion func() string) error {
 		return nil
 	}
 	return c.ErrorAt(key, fmt.Sprintf("this repository needs Treemark %s or newer, and this is %s. "+
-		"If it pins Treemark, `treemark doctor` says how to install that version. Otherwise run:\n  go install %s@%s && treemark install",
+		"If it pins Treemark, `treemark doctor` says how to install that version. Otherwise run:\n"+
+		"  go install %s@%s && treemark install",
 		wanted, running, CommandPath, semver.Canonical(wanted)))
 }

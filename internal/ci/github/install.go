@@ -84,7 +84,8 @@ func choosePath(files map[string]string) string {
 
 // usesLFS looks in every .gitattributes, since `git lfs track` writes the one where it is run.
 func usesLFS(ctx context.Context, repo *git.Repo, editor *scaffold.Editor) (bool, error) {
-	names, err := repo.Output(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ":(glob)**/.gitattributes")
+	names, err := repo.Output(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard",
+		"--", ":(glob)**/.gitattributes")
 	if err != nil {
 		return false, err
 	}

@@ -54,7 +54,8 @@ func legs(cfg *config.Config, outcomes []*engine.CheckOutcome) ([]Leg, error) {
 	for i, leg := range all {
 		// A leg named gate would report under the name of the required check.
 		if leg.Job == "gate" || slices.ContainsFunc(all[:i], func(other Leg) bool { return other.Job == leg.Job }) {
-			return nil, cfg.ErrorAt([]string{"checks", leg.checks[0]}, "the workflow has a job "+leg.Job+" already: rename the check")
+			return nil, cfg.ErrorAt([]string{"checks", leg.checks[0]},
+				"the workflow has a job "+leg.Job+" already: rename the check")
 		}
 	}
 	return all, nil

@@ -177,7 +177,8 @@ func (x *examination) locate(program string) string {
 
 func (x *examination) space(context.Context) error {
 	files, bytes := x.Cache.Usage()
-	x.ok("store", fmt.Sprintf("%s in %s, at %s", size(bytes), plaintext.Count(files, "file"), plaintext.QuoteIfUnsafe(x.Cache.Dir())))
+	x.ok("store", fmt.Sprintf("%s in %s, at %s",
+		size(bytes), plaintext.Count(files, "file"), plaintext.QuoteIfUnsafe(x.Cache.Dir())))
 	pool, err := snapshot.PoolDir(x.Repo)
 	if err != nil {
 		return err

@@ -87,7 +87,8 @@ func (x *examination) hook(path string, outdated bool, install string) {
 
 func callsTreemark(script, hook string) bool {
 	for line := range strings.Lines(script) {
-		if !strings.HasPrefix(strings.TrimSpace(line), "#") && strings.Contains(line, "treemark") && strings.Contains(line, " hook "+hook) {
+		isComment := strings.HasPrefix(strings.TrimSpace(line), "#")
+		if !isComment && strings.Contains(line, "treemark") && strings.Contains(line, " hook "+hook) {
 			return true
 		}
 	}
@@ -99,7 +100,7 @@ func (x *examination) findBinary(dir string) string {
 	home, _ := os.UserHomeDir()
 	elsewhere, _ := x.Machine().LookPath("treemark")
 	for _, candidate := range []string{
-		filepath.Join(dir, "..", "treemark", "bin", "treemark"), "treemark", shims.Binary(x.Repo), elsewhere,
+		filepath.Join(dir, "..", "treemark", "bin", "treemark"), shims.Binary(x.Repo), "treemark", elsewhere,
 		filepath.Join(cmp.Or(os.Getenv("GOPATH"), filepath.Join(home, "go")), "bin", "treemark"),
 		filepath.Join(home, ".local", "bin", "treemark"),
 	} {
@@ -121,7 +122,8 @@ func (x *examination) binary(ctx context.Context, dir string) error {
 	out, err := exec.CommandContext(ctx, binary, "--version").Output()
 	version, isOurs := strings.CutPrefix(strings.TrimSpace(string(out)), "treemark version ")
 	if err != nil || !isOurs {
-		x.problem("binary", "the hooks find "+plaintext.QuoteIfUnsafe(binary)+", which does not run as Treemark", "treemark install")
+		x.problem("binary", "the hooks find "+plaintext.QuoteIfUnsafe(binary)+", which does not run as Treemark",
+			"treemark install")
 		return nil
 	}
 	x.ok("binary", fmt.Sprintf("the hooks run %s, version %s", plaintext.QuoteIfUnsafe(binary), plaintext.QuoteIfUnsafe(version)))

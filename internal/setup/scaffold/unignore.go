@@ -35,7 +35,8 @@ func (e *Editor) Unignore(ctx context.Context, repo *git.Repo, file string) erro
 		}
 	}
 	if ignored, _ := repo.Ignored(ctx, []string{file}); len(ignored) > 0 && !e.DryRun {
-		e.Notes = append(e.Notes, fmt.Sprintf("git still ignores %s: see why with `git check-ignore -v %[1]s`, or run `git add -f %[1]s`", file))
+		e.Notes = append(e.Notes,
+			fmt.Sprintf("git still ignores %s: see why with `git check-ignore -v %[1]s`, or run `git add -f %[1]s`", file))
 	}
 	return nil
 }

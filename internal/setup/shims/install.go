@@ -101,7 +101,8 @@ func requireInside(ctx context.Context, repo *git.Repo, dir string) error {
 		return err
 	}
 	origin, _ := repo.Line(ctx, "config", "--show-scope", "core.hooksPath")
-	return exit.Refusal(fmt.Sprintf("git runs the hooks in %s (%s), outside this repository, and Treemark writes only inside it. "+
+	return exit.Refusal(fmt.Sprintf("git runs the hooks in %s (%s), outside this repository, "+
+		"and Treemark writes only inside it. "+
 		"Have those hooks call `treemark hook NAME \"$@\"`, or, if this repository can do without them, run:\n"+
 		"  git config core.hooksPath %s && treemark install",
 		dir, describeOrigin(origin), shell.Quote(filepath.Join(repo.CommonDir, "hooks-treemark"))))

@@ -19,8 +19,8 @@ func requireLasting(ctx context.Context, repo *git.Repo, dir, hooksPath string) 
 	if strings.HasSuffix(filepath.ToSlash(dir), "/.husky/_") {
 		return exit.Refusal("husky rewrites .husky/_ at every package install, and a new worktree has no hooks until then, " +
 			"so the checks would stop without a word.\n" +
-			"Move what the scripts in .husky run into treemark.toml, and take husky out of the scripts in package.json. Then run:\n" +
-			"  git config --unset core.hooksPath && treemark install")
+			"Move what the scripts in .husky run into treemark.toml, and take husky out of the scripts in package.json. " +
+			"Then run:\n  git config --unset core.hooksPath && treemark install")
 	}
 	if !sys.Within(repo.Root, dir) || sys.Within(repo.CommonDir, dir) {
 		return nil

@@ -80,7 +80,7 @@ func (s *Snapshot) ShowCommitted(ctx context.Context, committed bool) error {
 		if err != nil {
 			return err
 		}
-		linkObjects(s.spec.Repo.Objects, top.repo.ObjectDir(), id[:2])
+		top.mirror(s.spec.Repo.Objects).addScratch(id)
 		s.ownCommit = id
 	}
 	top.head = s.ownCommit
@@ -127,7 +127,7 @@ func (c *checkout) writeGitDir(scratch string) error {
 	if err := removeEntries(c.repo.GitDir, func(entry os.DirEntry) bool { return entry.Name() != "objects" }); err != nil {
 		return err
 	}
-	if err := c.mirrorObjects(scratch); err != nil {
+	if err := c.mirror(scratch).update(); err != nil {
 		return err
 	}
 	files := c.headFiles()

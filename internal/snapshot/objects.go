@@ -1,58 +1,122 @@
 package snapshot
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/sys"
 )
 
-// Git is content to borrow objects through objects/info/alternates, but
-// libraries such as go-git are not. So each of the user's object files is also
-// linked in. Whatever a check deletes there is only a link.
+// maxObjectCopy is the size from which a file of objects is hard-linked, as by
+// `git clone --local`. The others are copied, so that no write here reaches the user's.
+const maxObjectCopy = 64 << 20
 
-// mirrorObjects brings the links up to date in each directory that has changed on either side.
-func (c *checkout) mirrorObjects(scratch string) error {
-	ours, theirs := c.repo.ObjectDir(), c.source.ObjectDir()
+// A mirror is a snapshot's own set of the user's objects. Git is content to
+// borrow them through objects/info/alternates, but libraries such as go-git are not.
+type mirror struct {
+	dir string
+	// source is the user's objects, and scratch is those that last only for this run.
+	source, scratch string
+	// record has the stamps of the directories that were up to date when it was written.
+	record string
+}
+
+func (c *checkout) mirror(scratch string) mirror {
 	record := c.repo.IndexFile + ".objects"
-	text, _ := os.ReadFile(record)
-	_ = os.Remove(record)
+	return mirror{dir: c.repo.ObjectDir(), source: c.source.ObjectDir(), scratch: scratch, record: record}
+}
+
+// update looks only into the directories that have changed on either side.
+func (m mirror) update() error {
+	text, _ := os.ReadFile(m.record)
 	current := git.SplitLines(string(text))
-	stamp := func(name string) string {
-		original, _ := sys.ChangeTime(filepath.Join(theirs, name))
-		mirror, _ := sys.ChangeTime(filepath.Join(ours, name))
-		return fmt.Sprintf("%s %d %d", name, original.UnixNano(), mirror.UnixNano())
-	}
-	if err := makeDir(ours); err != nil {
+	recorded, _ := sys.ChangeTime(m.record)
+	_ = os.Remove(m.record)
+
+	temporary := objectDirs(m.scratch)
+	names := slices.Compact(slices.Sorted(slices.Values(append(objectDirs(m.source), temporary...))))
+	if err := makeDir(m.dir); err != nil {
 		return err
 	}
-	kept := map[string]bool{}
-	err := removeEntries(ours, func(entry os.DirEntry) bool {
-		kept[entry.Name()] = slices.Contains(current, stamp(entry.Name()))
-		return !kept[entry.Name()]
+	err := removeEntries(m.dir, func(entry os.DirEntry) bool {
+		return !entry.IsDir() || !slices.Contains(names, entry.Name())
 	})
 	if err != nil {
 		return err
 	}
-	temporary := objectDirs(scratch)
 	var stamps []string
-	for _, name := range objectDirs(theirs) {
-		if !kept[name] {
-			linkObjects(theirs, ours, name)
+	for _, name := range names {
+		stamp := m.stamp(name)
+		isTemporary := slices.Contains(temporary, name)
+		if isTemporary || name == "pack" || !slices.Contains(current, stamp) {
+			if err := m.updateDir(name, recorded); err != nil {
+				return err
+			}
+			stamp = m.stamp(name)
 		}
-		if !changedRecently(filepath.Join(theirs, name)) && !slices.Contains(temporary, name) {
-			stamps = append(stamps, stamp(name))
+		if !isTemporary && !changedRecently(filepath.Join(m.source, name)) {
+			stamps = append(stamps, stamp)
 		}
 	}
-	for _, name := range temporary {
-		linkObjects(scratch, ours, name)
+	return os.WriteFile(m.record, []byte(git.Terminate(stamps, "\n")), 0o600)
+}
+
+// stamp is the same for as long as no file comes or goes in a directory or its mirror.
+func (m mirror) stamp(name string) string {
+	original, _ := sys.ChangeTime(filepath.Join(m.source, name))
+	duplicate, _ := sys.ChangeTime(filepath.Join(m.dir, name))
+	return fmt.Sprintf("%s %d %d", name, original.UnixNano(), duplicate.UnixNano())
+}
+
+// updateDir keeps the files that are still wanted and have not changed since a time, and adds the rest.
+func (m mirror) updateDir(name string, since time.Time) error {
+	dir := filepath.Join(m.dir, name)
+	missing := map[string]string{}
+	for _, store := range []string{m.scratch, m.source} {
+		entries, _ := os.ReadDir(filepath.Join(store, name))
+		for _, entry := range entries {
+			if holdsObjects(name, entry.Name()) {
+				missing[entry.Name()] = filepath.Join(store, name, entry.Name())
+			}
+		}
 	}
-	return os.WriteFile(record, []byte(git.Terminate(stamps, "\n")), 0o600)
+	err := removeEntries(dir, func(entry os.DirEntry) bool {
+		changed, err := sys.ChangeTime(filepath.Join(dir, entry.Name()))
+		if err != nil || changed.After(since) || missing[entry.Name()] == "" {
+			return true
+		}
+		delete(missing, entry.Name())
+		return false
+	})
+	if err != nil {
+		return err
+	}
+	for file, original := range missing {
+		bringObjects(original, filepath.Join(dir, file))
+	}
+	return nil
+}
+
+// addScratch adds an object that was written during the run.
+func (m mirror) addScratch(id string) {
+	if file := filepath.Join(m.dir, id[:2], id[2:]); !sys.Exists(file) {
+		bringObjects(filepath.Join(m.scratch, id[:2], id[2:]), file)
+	}
+}
+
+// bringObjects does what it can, since git may be repacking. Git finds the rest through the alternates.
+func bringObjects(from, to string) {
+	_ = os.Mkdir(filepath.Dir(to), 0o777)
+	if info, err := os.Stat(from); err == nil && info.Size() >= maxObjectCopy {
+		_ = os.Link(from, to)
+	} else if err := sys.CopyContent(from, to); err != nil {
+		_ = os.Remove(to)
+	}
 }
 
 // objectDirs names the directories of a store that hold objects.
@@ -66,20 +130,8 @@ func objectDirs(store string) (names []string) {
 	return names
 }
 
-// linkObjects does what it can. Git finds the rest through the alternates.
-func linkObjects(from, to, dir string) {
-	entries, _ := os.ReadDir(filepath.Join(from, dir))
-	_ = os.Mkdir(filepath.Join(to, dir), 0o777)
-	for _, entry := range entries {
-		name := entry.Name()
-		isObject := git.IsID(dir+name) || strings.HasSuffix(name, ".pack") || strings.HasSuffix(name, ".idx") ||
-			strings.HasSuffix(name, ".promisor")
-		if !isObject || name[0] == '.' {
-			continue
-		}
-		original, link := filepath.Join(from, dir, name), filepath.Join(to, dir, name)
-		if err := os.Link(original, link); err != nil && !errors.Is(err, os.ErrExist) {
-			_ = os.Symlink(original, link) // It is on another file system.
-		}
-	}
+// holdsObjects is false of the files that git is still writing, and of those that merely speed it up.
+func holdsObjects(dir, name string) bool {
+	isOfPack := slices.Contains([]string{".pack", ".idx", ".promisor"}, filepath.Ext(name))
+	return git.IsID(dir+name) || isOfPack && !strings.HasPrefix(name, ".")
 }

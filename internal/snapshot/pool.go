@@ -75,7 +75,9 @@ func lockFreeSlot(pool, suffix string) (string, *sys.Lock, error) {
 
 // Prune removes the idle snapshots of every repository, also of deleted ones.
 func Prune() {
-	isIdle := func(slot string, idle time.Duration) bool { return idle > idleFor || slot != "0" && idle > spareIdleFor }
+	isIdle := func(slot string, idle time.Duration) bool {
+		return idle > idleFor || slot != "0" && idle > spareIdleFor
+	}
 	for _, p := range everyPlace() {
 		for _, pool := range p.pools() {
 			_, _ = removeSlots(pool, isIdle)
@@ -123,8 +125,8 @@ func removeSlots(pool string, unwanted func(slot string, idle time.Duration) boo
 		forgetDirenv(dir)
 		err = errors.Join(err, sys.RemoveAll(dir))
 		lock.Remove()
+		_ = os.Remove(pool)
 	}
-	_ = os.Remove(pool)
 	return busy, err
 }
 

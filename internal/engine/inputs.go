@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/filetree"
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/machine"
 	"github.com/treemark/treemark/marker"
@@ -36,11 +37,21 @@ func (f *treeFacts) Surroundings(ctx context.Context) (marker.Manifest, error) {
 
 // conversions names all that decides what the tree's blobs become on disk.
 func (f *treeFacts) conversions(ctx context.Context) ([]marker.Ref, error) {
-	var refs []marker.Ref
-	for _, entry := range git.ConversionFiles(f.listing) {
-		refs = append(refs, marker.Ref{Kind: marker.File, Name: entry.Path})
+	attributes, err := f.machine.Attributes(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return refs, nil
+	refs := []marker.Ref{{Kind: marker.Conversion, Name: machine.OwnAttributes}}
+	files := git.ConversionFiles(f.listing)
+	err = f.ReadFiles(ctx, files, func(entry filetree.Entry, text []byte) error {
+		refs = append(refs, marker.Ref{Kind: marker.File, Name: entry.Path})
+		attributes += "\n" + string(text)
+		return nil
+	})
+	for _, filter := range git.FiltersIn(attributes) {
+		refs = append(refs, marker.Ref{Kind: marker.Conversion, Name: machine.FilterPrefix + filter})
+	}
+	return refs, err
 }
 
 // sharedInputs is [checks.Input.Shared], with a warning if the check's inputs match nothing.

@@ -93,6 +93,9 @@ func toolchain(m *gosrc.Module) []marker.Ref {
 	for _, file := range m.FlagFiles {
 		if filepath.IsLocal(file) {
 			refs = append(refs, marker.Ref{Kind: marker.File, Name: file})
+		} else if filepath.IsAbs(file) {
+			refs = append(refs, marker.Ref{Kind: marker.Path, Name: file})
+			refs = append(refs, marker.Ref{Kind: marker.Path, Name: sys.RealPath(file)})
 		}
 	}
 	return refs

@@ -107,12 +107,32 @@ func (x *jobExec) Touched(ctx context.Context) (bool, error) { return x.snapshot
 func (x *jobExec) Env(dir string, more ...string) []string {
 	// The linter's cache holds absolute paths, so two directories cannot share one.
 	env := append(x.facts.machine.Env(), "PWD="+x.Path(dir), "GOLANGCI_LINT_CACHE="+x.Private("golangci-lint"))
-	if work := x.facts.Getenv("GOWORK"); work != "off" && work != "auto" && filepath.IsLocal(work) {
-		env = append(env, "GOWORK="+x.Path(work))
+	if work := x.goWork(dir); work != "" {
+		env = append(env, "GOWORK="+work)
 	}
 	env = slices.Concat(env, x.snapshot.Env(), more)
 	for _, name := range slices.Sorted(maps.Keys(x.job.settings.SetEnv)) {
 		env = append(env, name+"="+x.job.settings.SetEnv[name])
 	}
 	return env
+}
+
+// goWork returns a value for GOWORK if the user's would have go look outside the snapshot, and else "".
+func (x *jobExec) goWork(dir string) string {
+	if work := x.facts.Getenv("GOWORK"); work != "" && work != "auto" {
+		if work != "off" && filepath.IsLocal(work) {
+			return x.Path(work)
+		}
+		return ""
+	}
+	for above := x.Path(dir); above != filepath.Dir(above); above = filepath.Dir(above) {
+		if !sys.Exists(filepath.Join(above, "go.work")) {
+			continue
+		}
+		if len(above) < len(x.snapshot.Dir) {
+			return "off"
+		}
+		break
+	}
+	return ""
 }

@@ -142,7 +142,7 @@ func (c *checkout) writeGitDir(scratch string) error {
 		files[name] = string(text)
 	}
 	var err error
-	for _, dir := range []string{"refs/heads", "refs/tags", "hooks", "info"} {
+	for _, dir := range []string{"refs/heads", "refs/notes", "refs/remotes", "refs/tags", "hooks", "info"} {
 		err = errors.Join(err, os.MkdirAll(filepath.Join(c.repo.GitDir, dir), 0o777))
 	}
 	return errors.Join(err, c.writeInGitDir(files))

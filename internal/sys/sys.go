@@ -37,13 +37,20 @@ func Run(cmd *exec.Cmd) error {
 // Wait is the second half of [Run], for a [Command] that has been started.
 // The command is also stopped if this process dies meanwhile.
 func Wait(cmd *exec.Cmd) error {
+	_, err := WaitHeld(cmd)
+	return err
+}
+
+// WaitHeld is [Wait] that also reports whether the command succeeded and left
+// a background process holding its output open.
+func WaitHeld(cmd *exec.Cmd) (outputHeld bool, err error) {
 	defer stopIfOrphaned(cmd.Process)()
-	err := cmd.Wait()
+	err = cmd.Wait()
 	killGroup(cmd.Process)
 	if errors.Is(err, exec.ErrWaitDelay) {
-		return nil // It succeeded, and left a background process holding its output open.
+		return true, nil
 	}
-	return err
+	return false, err
 }
 
 // Batches splits args into runs that each fit on a command line beside env.

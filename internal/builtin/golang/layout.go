@@ -11,7 +11,6 @@ import (
 	"github.com/treemark/treemark/filetree"
 	"github.com/treemark/treemark/internal/golang/gosrc"
 	"github.com/treemark/treemark/internal/machine"
-	"github.com/treemark/treemark/internal/sys"
 )
 
 // readModules describes the modules that the checks cover.
@@ -77,16 +76,10 @@ func (s *Suite) Neighbours(ctx context.Context, tree checks.Tree) (dirs []string
 	return dirs
 }
 
-// moduleEnv is the environment for go in a module. It names no workspace, since
-// tests would inherit that, unless go would otherwise take the wrong one.
+// moduleEnv is the environment for go in a module. It names no workspace, since tests would inherit that.
 func moduleEnv(x checks.Exec, m *gosrc.Module) []string {
-	if m.Apart || m.Work == "" && hasWorkspaceAbove(x.Path(".")) {
+	if m.Apart {
 		return x.Env(m.Dir, "GOWORK=off")
 	}
 	return x.Env(m.Dir)
-}
-
-func hasWorkspaceAbove(dir string) bool {
-	parent := filepath.Dir(dir)
-	return parent != dir && (sys.Exists(filepath.Join(parent, "go.work")) || hasWorkspaceAbove(parent))
 }

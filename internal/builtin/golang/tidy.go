@@ -2,6 +2,7 @@ package golang
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,6 +37,11 @@ func (s *Suite) planTidy(ctx context.Context, in *checks.Input) (*checks.Plan, e
 	plan := &checks.Plan{}
 	moduleOf := map[*checks.Unit]*gosrc.Module{}
 	for _, m := range tree.modules {
+		if m.Placeholder != "" {
+			plan.Warnings = append(plan.Warnings, fmt.Sprintf("tidy leaves out the module in %q, which finds %s only "+
+				"through go.work: to have it checked, add a replace line to its go.mod", m.Dir, m.Placeholder))
+			continue
+		}
 		inputs, err := in.SharedWith(ctx, toolchain(m), tree.importDigests[m])
 		if err != nil {
 			return nil, err
@@ -116,7 +122,9 @@ func missesOnlySiblings(m *gosrc.Module, output string) bool {
 			continue
 		}
 		isWithin := func(sibling string) bool { return strings.HasPrefix(pkg+"/", "\t"+sibling+"/") }
-		if !slices.ContainsFunc(m.Siblings, isWithin) {
+		// One that go.mod requires is not looked for, and -e would drop that line.
+		wasSought := strings.Contains(output, "finding module for package "+pkg[1:]+"\n")
+		if !wasSought || !slices.ContainsFunc(m.Siblings, isWithin) {
 			return false
 		}
 		missed = true
@@ -132,6 +140,9 @@ func (s *Suite) fixTidy(
 		return err
 	}
 	for _, m := range tree.modules {
+		if m.Placeholder != "" {
+			continue
+		}
 		if err := tidy(ctx, x, m, &checks.Unit{Name: m.Dir}, report); err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
 
 	"github.com/treemark/treemark/filetree"
 	"github.com/treemark/treemark/internal/shell"
@@ -24,6 +25,8 @@ type Module struct {
 	Apart bool
 	// Siblings is the paths of the workspace's other modules.
 	Siblings []string
+	// Placeholder is a module that it requires at a version that does not exist, and finds only through go.work.
+	Placeholder string
 	// GoLines is the lines that select the toolchain, such as "go 1.26.0".
 	GoLines string
 	// Godebug is the settings that its test binaries start with.
@@ -125,6 +128,9 @@ func (l Layout) Module(dir string) (*Module, error) {
 			m.GoLines = goLines(parsed.Go, parsed.Toolchain)
 			m.Godebug = godebug(parsed.Godebug)
 		}
+		if m.Work != "" && i == 0 {
+			m.Placeholder = placeholder(parsed)
+		}
 		if owner != files[0] && parsed.Module != nil {
 			m.Siblings = append(m.Siblings, parsed.Module.Mod.Path)
 		}
@@ -146,6 +152,18 @@ func (l Layout) Module(dir string) (*Module, error) {
 	}
 	m.FlagFiles = l.flagFiles(dir)
 	return m, nil
+}
+
+// placeholder returns a module that a go.mod requires at version zero and does not replace, or "".
+func placeholder(file *modfile.File) string {
+	for _, r := range file.Require {
+		isZero := r.Mod.Version == "v0.0.0" || module.IsZeroPseudoVersion(r.Mod.Version)
+		isReplaced := slices.ContainsFunc(file.Replace, func(by *modfile.Replace) bool { return by.Old.Path == r.Mod.Path })
+		if isZero && !isReplaced {
+			return r.Mod.Path
+		}
+	}
+	return ""
 }
 
 type replacement struct {

@@ -92,7 +92,8 @@ func reviewWaitCommand() *cobra.Command {
 			if err == nil && !review.Settled(states) && time.Now().Before(deadline) {
 				for _, s := range states {
 					if s.Activity == review.Idle && s.Verdict().Result == "" {
-						fmt.Fprintf(cmd.ErrOrStderr(), "Waiting, since %s. If nothing else starts it: %s\n", s, branch.Remedy(s))
+						fmt.Fprintf(cmd.ErrOrStderr(), "Waiting, since %s. If nothing else starts it: %s\n", s,
+							branch.Remedy(s))
 					}
 				}
 				branch, states, err = r.Wait(cmd.Context(), deadline)

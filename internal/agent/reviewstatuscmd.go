@@ -117,7 +117,8 @@ func printOpenFindings(out io.Writer, branch *review.Branch) (remedies []string)
 	}
 	for _, name := range branch.Config.ReviewerNames() {
 		for _, open := range slices.Backward(branch.Open(name, branch.Commits[0])) {
-			fmt.Fprintf(out, "\nOpen findings of %s on %s:\n%s", name, git.Short(open.Commit), review.Indent(open.Report, "  "))
+			fmt.Fprintf(out, "\nOpen findings of %s on %s:\n%s", name, git.Short(open.Commit),
+				review.Indent(open.Report, "  "))
 			remedies = append(remedies, "commit what "+name+" asks for, and have that commit reviewed")
 		}
 	}
@@ -132,7 +133,8 @@ func printPlan(out io.Writer, plan review.Plan, always bool) (remedies []string)
 		return nil
 	}
 	fmt.Fprintf(out, "\nThe plan %s calls for %s, and the branch has %d.\n",
-		plaintext.QuoteIfUnsafe(plan.Path), plaintext.Count(len(plan.Subjects), "commit"), len(plan.Subjects)-len(plan.Missing))
+		plaintext.QuoteIfUnsafe(plan.Path), plaintext.Count(len(plan.Subjects),
+			"commit"), len(plan.Subjects)-len(plan.Missing))
 	for _, subject := range plan.Missing {
 		fmt.Fprintln(out, "  missing:", plaintext.QuoteIfUnsafe(subject))
 		remedies = append(remedies, "make the commits that the plan calls for, or commit a corrected plan")

@@ -99,7 +99,7 @@ func markedTiers(ctx context.Context, e *engine.Engine) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if outcome.Passed {
+		if outcome.Passed && !outcome.Marked.IsZero() {
 			passed = append(passed, string(tier))
 		}
 	}

@@ -13,6 +13,8 @@ type reader struct {
 	functions map[string]*syntax.Stmt
 	onScript  func(*syntax.File) // if set, is shown the line and each script nested in it
 
+	inFileLoop bool // keeps nested loops from multiplying
+
 	depth, steps, expanded int
 	err                    error
 }
@@ -181,23 +183,49 @@ func (r *reader) repeat(s scope, body func(scope) scope) outcome {
 	return always(either(s, body(s)))
 }
 
+// maxRounds is how many items of a loop are followed one by one.
+const maxRounds = 32
+
 func (r *reader) forLoop(s scope, clause *syntax.ForClause) outcome {
-	const maxRounds = 32
-	name, items := "", []string{Unknown}
-	if loop, ok := clause.Loop.(*syntax.WordIter); !ok {
+	var name string
+	items := []string{Unknown}
+	if loop, ok := clause.Loop.(*syntax.WordIter); ok {
+		name = loop.Name.Value
+		if loop.InPos.IsValid() {
+			items = r.fields(s, loop.Items)
+		} else if s.args != nil {
+			items = s.args
+		}
+	} else {
 		r.within(s, clause.Loop)
-	} else if name = loop.Name.Value; loop.InPos.IsValid() {
-		items = r.fields(s, loop.Items)
-	} else if s.args != nil {
-		items = s.args
 	}
 	if len(items) > maxRounds || strings.ContainsAny(strings.Join(items, ""), "*?["+Unknown) {
+		r.loopOverFiles(s, name, items, clause.Do)
 		return r.repeat(s, func(s scope) scope { return r.list(s.set(name, Unknown), clause.Do).any() })
 	}
 	for _, item := range items {
 		s = either(s, r.list(s.set(name, item), clause.Do).any())
 	}
 	return always(s)
+}
+
+// loopOverFiles follows a loop's body for the files that its patterns match now.
+// There may be others by then, so the caller follows it for an unknown one too.
+func (r *reader) loopOverFiles(s scope, name string, patterns []string, body []*syntax.Stmt) {
+	if r.inFileLoop || !Known(s.dir) || len(patterns) > maxRounds {
+		return
+	}
+	var files []string
+	for _, pattern := range patterns {
+		if Known(pattern) && strings.ContainsAny(pattern, "*?[") {
+			files = append(files, Glob(Join(s.dir, pattern))...)
+		}
+	}
+	r.inFileLoop = true
+	for _, file := range files[:min(len(files), maxRounds)] {
+		r.list(s.set(name, file), body)
+	}
+	r.inFileLoop = false
 }
 
 // within follows the substitutions in a construct that is otherwise of no interest.

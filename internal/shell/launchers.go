@@ -36,6 +36,12 @@ func launcherOf(program string) (launcher, bool) {
 		return launcher{verbs: "run", options: "name|n= prefix|p= chdir|cwd="}, true
 	case "npm", "pnpm", "yarn":
 		return launcher{verbs: "exec x dlx", options: node}, true
+	case "uvx":
+		return launcher{options: python + " from="}, true
+	case "pipx":
+		return launcher{verbs: "run", options: "spec= python="}, true
+	case "vfox":
+		return launcher{verbs: "exec x", after: "--"}, true
 	case "npx", "bunx":
 		return launcher{options: node}, true
 	case "nix":

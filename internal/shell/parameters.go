@@ -61,7 +61,7 @@ func (e *expansion) resolveParameter(original *syntax.ParamExp) syntax.WordPart 
 	}
 	e.sawUnknown = false
 	before := e.Get(p.Param.Value)
-	if e.sawUnknown || e.isUndecided(&p, before) {
+	if e.sawUnknown || isUndecided(&p, before) {
 		return e.standIn(Unknown)
 	}
 	if p.Repl != nil {
@@ -113,7 +113,7 @@ func (e *expansion) resolveOperands(p *syntax.ParamExp) {
 
 // isUndecided reports whether the result hangs on a variable being unset and not just empty,
 // which a scope does not tell apart.
-func (e *expansion) isUndecided(p *syntax.ParamExp, value expand.Variable) bool {
+func isUndecided(p *syntax.ParamExp, value expand.Variable) bool {
 	asks := p.Exp != nil && (p.Exp.Op == syntax.DefaultUnset || p.Exp.Op == syntax.AlternateUnset)
 	return asks && value.Kind == expand.String && value.Str == "" && syntax.ValidName(p.Param.Value)
 }
@@ -131,12 +131,16 @@ func isEveryItem(index syntax.ArithmExpr) bool {
 	return ok && (word.Lit() == "@" || word.Lit() == "*")
 }
 
+func assignsDefault(p *syntax.ParamExp) bool {
+	return p.Param != nil && p.Exp != nil && (p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull)
+}
+
 // assignDefaults returns the scope after each ${NAME:=VALUE} in words that have been followed.
 func (r *reader) assignDefaults(s scope, words []*syntax.Word) scope {
 	for _, word := range words {
 		syntax.Walk(word, func(node syntax.Node) bool {
 			p, ok := node.(*syntax.ParamExp)
-			if ok && p.Param != nil && p.Exp != nil && (p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull) {
+			if ok && assignsDefault(p) {
 				defer r.mute()()
 				s = s.set(p.Param.Value, r.text(s, &syntax.Word{Parts: []syntax.WordPart{p}}))
 			}
@@ -150,7 +154,11 @@ func (r *reader) assignDefaults(s scope, words []*syntax.Word) scope {
 func (r *reader) assign(s scope, assignments []*syntax.Assign) scope {
 	for _, assignment := range assignments {
 		switch {
-		case assignment.Name == nil || assignment.Naked:
+		case assignment.Name == nil: // as in export "NAME=value"
+			if name, value, assigns := strings.Cut(r.text(s, assignment.Value), "="); assigns {
+				s = s.set(name, value)
+			}
+		case assignment.Naked:
 			r.within(s, assignment)
 		case assignment.Index != nil:
 			r.within(s, assignment)

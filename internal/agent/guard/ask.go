@@ -14,7 +14,8 @@ import (
 )
 
 var (
-	errUnknownTree     = errors.New("the line does not show which repository it runs in (name it with `git -C /its/full/path`)")
+	errUnknownTree = errors.New("the line does not show which repository it runs in " +
+		"(name it with `git -C /its/full/path`)")
 	errEarlierCommand  = errors.New("an earlier command on the line may change the repository (run this one on its own)")
 	errUnknownArgument = errors.New("one of its arguments is only known when it runs (write it out)")
 )
@@ -49,14 +50,13 @@ func (g *gitCall) ask(matters effect) (*git.Repo, error) {
 	}
 	// The line's settings can start programs, so the guard's own queries never take them.
 	for _, setting := range g.overrides {
-		section, _, _ := strings.Cut(setting.Key, ".")
-		if !slices.Contains([]string{"color", "advice", "user", "alias", "pager", "commit", "push", "remote", "http", "credential", "gc"}, section) &&
-			!slices.Contains([]string{"core.pager", "core.editor", "core.quotepath", "core.hookspath", "core.sshcommand", "clean.requireforce"}, setting.Key) {
+		if !leavesFilesAlone(setting.Key) {
 			return nil, fmt.Errorf("the line sets %s (leave that out)", setting.Key)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.command.Env)) {
-		if strings.HasSuffix(name, "_PATHSPECS") || slices.Contains([]string{"GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_CONFIG_GLOBAL", "HOME", "XDG_CONFIG_HOME"}, name) {
+		redirects := []string{"GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_CONFIG_GLOBAL", "HOME", "XDG_CONFIG_HOME"}
+		if strings.HasSuffix(name, "_PATHSPECS") || slices.Contains(redirects, name) {
 			return nil, fmt.Errorf("the line sets %s (leave that out)", name)
 		}
 	}
@@ -66,16 +66,27 @@ func (g *gitCall) ask(matters effect) (*git.Repo, error) {
 	return g.open()
 }
 
-// unlessHarmless refuses a command unless the repository shows that it loses
-// nothing. The question returns what would be lost, or "".
-func (g *gitCall) unlessHarmless(rule settings.GuardRule, what string, matters effect, remedy string, question func(*git.Repo) (string, error)) {
+// leavesFilesAlone reports whether a setting has no bearing on what a command would overwrite.
+func leavesFilesAlone(key string) bool {
+	section, _, _ := strings.Cut(key, ".")
+	sections := []string{"color", "advice", "user", "alias", "pager", "commit", "push", "remote", "http", "credential", "gc"}
+	keys := []string{"core.pager", "core.editor", "core.quotepath", "core.hookspath", "core.sshcommand",
+		"clean.requireforce"}
+	return slices.Contains(sections, section) || slices.Contains(keys, key)
+}
+
+// A question asks a repository what a command would lose. The answer is "" for nothing.
+type question = func(*git.Repo) (lost string, err error)
+
+// unlessHarmless refuses a command unless the repository shows that it loses nothing.
+func (g *gitCall) unlessHarmless(rule settings.GuardRule, what string, matters effect, remedy string, wouldLose question) {
 	if !g.enabled(g.command, rule) {
 		return
 	}
 	var lost string
 	repo, err := g.ask(matters)
 	if err == nil {
-		lost, err = question(repo)
+		lost, err = wouldLose(repo)
 	}
 	if err != nil {
 		g.refuse(rule, fmt.Sprintf("`git %s` may lose work, and that cannot be ruled out: %v.", what, err), remedy)

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	checkoutOptions = "force|f discard-changes patch|p merge|m ours|2 theirs|3 help|h b= B= create|c= force-create|C= orphan= conflict=" +
-		" pathspec-from-file= track|t? detach|d recurse-submodules?"
+	checkoutOptions = "force|f discard-changes patch|p merge|m ours|2 theirs|3 help|h b= B= create|c= " +
+		"force-create|C= orphan= conflict= pathspec-from-file= track|t? detach|d recurse-submodules?"
 	stashFirst = "Commit the work first, or set it aside with `git stash push --include-untracked`."
 )
 
@@ -165,13 +165,15 @@ func (g *gitCall) reset() {
 	o := gitSyntax("hard help|h pathspec-from-file=").Parse(g.args)
 	if o.Has("hard") && !o.Has("help") {
 		source := append(o.Operands, "HEAD")[0]
-		g.refuseOverwrite(settings.GuardResetHard, "reset --hard", overwrite{source: source, index: true, movesHead: true, movesBranch: true})
+		g.refuseOverwrite(settings.GuardResetHard, "reset --hard",
+			overwrite{source: source, index: true, movesHead: true, movesBranch: true})
 	}
 }
 
 func (g *gitCall) restore() {
 	o := gitSyntax("worktree|W staged|S source|s= patch|p help|h conflict= pathspec-from-file=").Parse(g.args)
-	if o.Has("help") || o.Has("staged") && !o.Has("worktree") || len(o.Operands) == 0 && !o.Has("patch", "pathspec-from-file") {
+	if o.Has("help") || o.Has("staged") && !o.Has("worktree") ||
+		len(o.Operands) == 0 && !o.Has("patch", "pathspec-from-file") {
 		return
 	}
 	restored := overwrite{source: o.Value("source"), pathspecs: o.Operands, index: o.Has("staged")}
@@ -203,9 +205,11 @@ func (g *gitCall) checkout() {
 	}
 	if len(pathspecs) > 0 || o.Has("patch", "pathspec-from-file") {
 		inDoubt := o.Dashes < 0 && len(o.Operands) == 1 && !shell.Known(first+g.command.Dir)
-		g.refuseOverwrite(settings.GuardDiscardEdits, "checkout", overwrite{source: source, pathspecs: pathspecs, index: source != "", mayBeBranch: inDoubt})
+		g.refuseOverwrite(settings.GuardDiscardEdits, "checkout",
+			overwrite{source: source, pathspecs: pathspecs, index: source != "", mayBeBranch: inDoubt})
 	} else if o.Has("force", "discard-changes") {
-		g.refuseOverwrite(settings.GuardDiscardEdits, g.name+" --force", overwrite{source: cmp.Or(source, "HEAD"), index: true, movesHead: true})
+		g.refuseOverwrite(settings.GuardDiscardEdits, g.name+" --force",
+			overwrite{source: cmp.Or(source, "HEAD"), index: true, movesHead: true})
 	}
 }
 
@@ -265,7 +269,8 @@ func (g *gitCall) clean() {
 		if !shell.Known(strings.Join(g.args, "")) {
 			return "", errUnknownArgument
 		}
-		out, err := repo.From(g.pathspecDir(repo)).Output(g.ctx(), slices.Concat([]string{"-c", "core.quotePath=false"}, args, []string{"--"}, widen(o.Operands))...)
+		out, err := repo.From(g.pathspecDir(repo)).Output(g.ctx(),
+			slices.Concat([]string{"-c", "core.quotePath=false"}, args, []string{"--"}, widen(o.Operands))...)
 		var paths []string
 		for _, line := range git.SplitLines(out) {
 			if path, ok := strings.CutPrefix(line, "Would remove "); ok {

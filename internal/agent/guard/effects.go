@@ -25,14 +25,16 @@ const (
 // effectOf lists what is harmless, and expects anything of the rest.
 func effectOf(c shell.Command) effect {
 	switch c.Program() {
-	case "", ":", "true", "false", "test", "[", "echo", "printf", "pwd", "ls", "cat", "head", "tail", "wc", "grep", "egrep", "rg",
-		"cut", "tr", "diff", "cmp", "stat", "file", "which", "type", "date", "sleep", "basename", "dirname", "realpath", "readlink",
-		"jq", "du", "df", "whoami", "uname", "printenv", "yes", "return", "break", "continue", "wait":
+	case "", ":", "true", "false", "test", "[", "echo", "printf", "pwd", "ls", "cat", "head", "tail", "wc", "grep",
+		"egrep", "rg", "cut", "tr", "diff", "cmp", "stat", "file", "which", "type", "date", "sleep", "basename",
+		"dirname", "realpath", "readlink", "jq", "du", "df", "whoami", "uname", "printenv", "yes", "return", "break",
+		"continue", "wait":
 		return changesNothing
 	case "touch", "mkdir", "tee", "sed", "sort", "uniq", "gofmt", "chmod", "awk", "find":
 		return changesFiles
 	case "treemark":
-		if len(c.Args) > 1 && slices.Contains([]string{"verify", "ci", "status", "classify", "review", "test", "log"}, c.Args[1]) {
+		if len(c.Args) > 1 && slices.Contains([]string{"verify", "ci", "status", "classify", "review", "test", "log"},
+			c.Args[1]) {
 			return changesFiles // the outputs of checks
 		}
 	}
@@ -45,8 +47,9 @@ func (g *gitCall) effect() effect {
 		return slices.ContainsFunc(g.args, func(arg string) bool { return slices.Contains(names, arg) })
 	}
 	switch g.name {
-	case "status", "log", "diff", "show", "rev-parse", "rev-list", "ls-files", "ls-tree", "ls-remote", "cat-file", "blame", "grep",
-		"describe", "shortlog", "merge-base", "for-each-ref", "show-ref", "name-rev", "cherry", "check-ignore", "version", "help":
+	case "status", "log", "diff", "show", "rev-parse", "rev-list", "ls-files", "ls-tree", "ls-remote", "cat-file",
+		"blame", "grep", "describe", "shortlog", "merge-base", "for-each-ref", "show-ref", "name-rev", "cherry",
+		"check-ignore", "version", "help":
 		if !slices.ContainsFunc(g.args, func(arg string) bool { return strings.HasPrefix(arg, "--output") }) {
 			return changesNothing
 		}

@@ -16,6 +16,9 @@ func (j *judge) judgeFiles(c shell.Command) {
 	if c.Program() == "rm" {
 		j.remove(c)
 	}
+	for _, path := range targets(c, emptiedByFind(c)) {
+		j.removeDir(c, path)
+	}
 	writes := slices.Concat(c.Writes, written(c))
 	for _, name := range slices.Concat(writes, created(c)) {
 		if inState(c.Path(name)) {
@@ -36,7 +39,8 @@ func (j *judge) judgeFiles(c shell.Command) {
 }
 
 func (j *judge) refuseMarkerWrite(c shell.Command) {
-	j.object(c, settings.GuardMarkerWrite, "Markers and verdicts record what has really run, so they are not edited by hand.",
+	j.object(c, settings.GuardMarkerWrite,
+		"Markers and verdicts record what has really run, so they are not edited by hand.",
 		"Run `treemark ci`, or `treemark review run`.")
 }
 
@@ -138,7 +142,11 @@ func copied(c shell.Command) (sources, destinations []string) {
 		}
 	}
 	for _, source := range sources {
-		for _, match := range matches(c.Path(source)) {
+		if strings.HasSuffix(source, "/.") || c.Program() == "rsync" && strings.HasSuffix(source, "/") {
+			destinations = append(destinations, into) // Its contents go there, and not the directory itself.
+			continue
+		}
+		for _, match := range shell.Glob(c.Path(source)) {
 			destinations = append(destinations, shell.Join(c.Path(into), filepath.Base(match)))
 		}
 	}
@@ -163,7 +171,8 @@ func disabled(c shell.Command) []string {
 		end := slices.IndexFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "-") })
 		if end > 0 && slices.ContainsFunc(c.Args, changes) && !slices.Contains(c.Args, "*.sample") {
 			// What it matches in a wider directory cannot be told.
-			return slices.DeleteFunc(slices.Clone(c.Args[1:end]), func(start string) bool { return !strings.Contains(start, "hook") })
+			isWider := func(start string) bool { return !strings.Contains(start, "hook") }
+			return slices.DeleteFunc(slices.Clone(c.Args[1:end]), isWider)
 		}
 	}
 	return nil
@@ -172,7 +181,8 @@ func disabled(c shell.Command) []string {
 // stopsRunning reports whether a mode of chmod may keep a file's owner from running it.
 func stopsRunning(mode string) bool {
 	if len(mode) >= 3 && strings.Trim(mode, "01234567") == "" {
-		return !strings.Contains("57", mode[len(mode)-3:len(mode)-2])
+		owner := mode[len(mode)-3]
+		return owner != '5' && owner != '7'
 	}
 	for clause := range strings.SplitSeq(mode, ",") {
 		change := strings.TrimLeft(clause, "ugoa")

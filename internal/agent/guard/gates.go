@@ -9,9 +9,11 @@ import (
 )
 
 const (
-	commitOptions = "no-verify|n amend dry-run help|h message|m= file|F= reuse-message|C= reedit-message|c= template|t= author= date=" +
+	commitOptions = "no-verify|n amend dry-run help|h message|m= file|F= reuse-message|C= reedit-message|c= " +
+		"template|t= author= date=" +
 		" cleanup= fixup= squash= trailer= pathspec-from-file= gpg-sign|S? untracked-files|u? all|a verbose|v"
-	integrateOptions = "no-verify no-verify-signatures help|h message|m= file|F= strategy|s= strategy-option|X= exec|x= onto= gpg-sign|S?"
+	integrateOptions = "no-verify no-verify-signatures help|h message|m= file|F= strategy|s= strategy-option|X= " +
+		"exec|x= onto= gpg-sign|S?"
 
 	hooksPathKey = "core.hookspath"
 	keepHooks    = "Leave the hooks on, and correct what they report: `treemark verify` shows it."
@@ -88,7 +90,8 @@ func (g *gitCall) integrate() {
 }
 
 func (g *gitCall) configure() {
-	o := gitSyntax("get unset unset-all remove-section rename-section file|f= blob= type|t= default= comment= value= help|h").Parse(g.args)
+	o := gitSyntax("get unset unset-all remove-section rename-section file|f= blob= type|t= default= comment= " +
+		"value= help|h").Parse(g.args)
 	operands := o.Operands
 	var verb string
 	for _, name := range []string{"set", "unset", "unset-all", "remove-section", "rename-section", "get"} {

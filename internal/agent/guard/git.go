@@ -27,11 +27,13 @@ func gitSyntax(options string) shell.Syntax {
 }
 
 func (j *judge) judgeGit(c shell.Command, args []string) {
-	global := shell.Syntax{Options: "C= c= git-dir= work-tree= namespace= config-env= super-prefix= attr-source= help|h version|v", Ordered: true}.Parse(args)
+	const options = "C= c= git-dir= work-tree= namespace= config-env= super-prefix= attr-source= help|h version|v"
+	global := shell.Syntax{Options: options, Ordered: true}.Parse(args)
 	if global.Has("help", "version") || len(global.Operands) == 0 {
 		return
 	}
-	g := &gitCall{judge: j, command: c, global: global, name: global.Operands[0], args: global.Operands[1:], overrides: overridesOf(c, global)}
+	g := &gitCall{judge: j, command: c, global: global, name: global.Operands[0], args: global.Operands[1:]}
+	g.overrides = overridesOf(c, global)
 	for _, dir := range global.Values("C") {
 		g.command.Dir = physical(g.command.Dir, dir)
 	}
@@ -53,7 +55,8 @@ func overridesOf(c shell.Command, global shell.Options) (settings git.Settings) 
 	for i := 0; c.Env["GIT_CONFIG_KEY_"+strconv.Itoa(i)] != ""; i++ {
 		add(c.Env["GIT_CONFIG_KEY_"+strconv.Itoa(i)], c.Env["GIT_CONFIG_VALUE_"+strconv.Itoa(i)])
 	}
-	for _, setting := range append(strings.Fields(strings.ReplaceAll(c.Env["GIT_CONFIG_PARAMETERS"], "'", "")), global.Values("c")...) {
+	inherited := strings.Fields(strings.ReplaceAll(c.Env["GIT_CONFIG_PARAMETERS"], "'", ""))
+	for _, setting := range append(inherited, global.Values("c")...) {
 		key, value, hasValue := strings.Cut(setting, "=")
 		if !hasValue {
 			value = "true"
@@ -69,10 +72,12 @@ func overridesOf(c shell.Command, global shell.Options) (settings git.Settings) 
 
 // isBuiltIn knows the commands in daily use. No alias can replace one, so git need not be asked.
 func isBuiltIn(name string) bool {
-	return slices.Contains(strings.Fields(`add am apply archive bisect blame branch cat-file check-ignore checkout cherry cherry-pick clean
-		clone commit config describe diff diff-tree fetch filter-branch for-each-ref format-patch fsck gc grep help init log ls-files ls-remote
-		ls-tree merge merge-base mv name-rev notes pull push range-diff rebase reflog remote reset restore rev-list rev-parse revert rm shortlog
-		show show-ref sparse-checkout stash status submodule switch symbolic-ref tag update-index update-ref version worktree`), name)
+	const daily = `add am apply archive bisect blame branch cat-file check-ignore checkout cherry cherry-pick clean
+		clone commit config describe diff diff-tree fetch filter-branch for-each-ref format-patch fsck gc grep help
+		init log ls-files ls-remote ls-tree merge merge-base mv name-rev notes pull push range-diff rebase reflog
+		remote reset restore rev-list rev-parse revert rm shortlog show show-ref sparse-checkout stash status
+		submodule switch symbolic-ref tag update-index update-ref version worktree`
+	return slices.Contains(strings.Fields(daily), name)
 }
 
 // followAlias judges what an alias stands for, and reports whether there is one.
@@ -150,7 +155,8 @@ func (g *gitCall) applyRules() {
 		g.configure()
 	case "filter-branch", "filter-repo":
 		if !gitSyntax("help|h").Parse(g.args).Has("help", "dry-run", "analyze") {
-			g.refuse(settings.GuardFilterBranch, "`git "+g.name+"` rewrites the whole history.", "Make the change in a new commit. "+leaveToUser)
+			g.refuse(settings.GuardFilterBranch, "`git "+g.name+"` rewrites the whole history.",
+				"Make the change in a new commit. "+leaveToUser)
 		}
 	case "update-ref":
 		g.updateRef()

@@ -24,7 +24,8 @@ func ghOptions(command string) string {
 	const text = "body|b= body-file|F= "
 	switch command {
 	case "pr create", "pr new":
-		return common + text + "draft|d web|w title|t= reviewer|r= assignee|a= base|B= head|H= label|l= milestone|m= project|p= template|T= recover="
+		return common + text + "draft|d web|w title|t= reviewer|r= assignee|a= base|B= head|H= label|l= " +
+			"milestone|m= project|p= template|T= recover="
 	case "pr edit":
 		return common + text + "title|t= base|B= milestone|m= add-reviewer= add-assignee= add-label= add-project=" +
 			" remove-reviewer= remove-assignee= remove-label= remove-project="
@@ -93,22 +94,33 @@ func (g ghCall) refuse(rule settings.GuardRule) {
 	var reason, remedy string
 	switch rule {
 	case settings.GuardGitHubDelete:
-		reason, remedy = "Deleting a repository, a release or a secret, or disabling a workflow, is for people to do.", leaveToUser
+		reason = "Deleting a repository, a release or a secret, or disabling a workflow, is for people to do."
+		remedy = leaveToUser
 	case settings.GuardForcePush:
-		reason, remedy = "Forcing a branch on GitHub replaces commits, which others may have.", pushInstead
+		reason = "Forcing a branch on GitHub replaces commits, which others may have."
+		remedy = pushInstead
+	case settings.GuardRemoteDelete:
+		reason = "Deleting a branch through the API cannot be checked for lost work."
+		remedy = "Use `git push REMOTE --delete BRANCH`."
 	case settings.GuardPRNotDraft:
-		reason, remedy = "A pull request starts as a draft, and a person marks it ready.", "Run `gh pr create --draft`."
+		reason = "A pull request starts as a draft, and a person marks it ready."
+		remedy = "Run `gh pr create --draft`."
 	case settings.GuardPRReady:
-		reason, remedy = "Marking a pull request ready is for a person to do.", tellUser
+		reason = "Marking a pull request ready is for a person to do."
+		remedy = tellUser
 	case settings.GuardPRReview:
-		reason, remedy = "Approving a pull request or requesting changes is for a person to do.",
-			"Leave a comment instead: `gh pr review --comment`. With `gh api`, its event must be on the line, or in a file written beforehand."
+		reason = "Approving a pull request or requesting changes is for a person to do."
+		remedy = "Leave a comment instead: `gh pr review --comment`. With `gh api`, " +
+			"its event must be on the line, or in a file written beforehand."
 	case settings.GuardPRMerge:
-		reason, remedy = "Merging a pull request is for a person to do.", tellUser
+		reason = "Merging a pull request is for a person to do."
+		remedy = tellUser
 	case settings.GuardPRPeople:
-		reason, remedy = "Adding reviewers or assignees is for a person to do.", "Leave them out, and tell the user whom you would suggest."
+		reason = "Adding reviewers or assignees is for a person to do."
+		remedy = "Leave them out, and tell the user whom you would suggest."
 	default:
-		reason, remedy = "This request to GitHub cannot be checked, since its content is only known when it runs.", "Write the query or the fields out on the line."
+		reason = "This request to GitHub cannot be checked, since its content is only known when it runs."
+		remedy = "Write the query or the fields out on the line."
 	}
 	g.object(g.command, rule, reason, remedy)
 }
@@ -130,10 +142,12 @@ func (g ghCall) create(draft bool, head string) {
 		head = "HEAD"
 	}
 	if passed, err := g.passedCI(head); err != nil {
-		g.object(g.command, settings.GuardPRNeedsCI, fmt.Sprintf("A pull request needs a commit that has passed ci, and that cannot be told: %v.", err),
+		g.object(g.command, settings.GuardPRNeedsCI,
+			fmt.Sprintf("A pull request needs a commit that has passed ci, and that cannot be told: %v.", err),
 			"Run `treemark ci --commit HEAD`, then create it in a command of its own.")
 	} else if !passed {
-		g.object(g.command, settings.GuardPRNeedsCI, "A pull request needs a commit that has passed ci, and "+head+" has not.", "Run `treemark ci --commit "+head+"`.")
+		g.object(g.command, settings.GuardPRNeedsCI, "A pull request needs a commit that has passed ci, "+
+			"and "+head+" has not.", "Run `treemark ci --commit "+head+"`.")
 	}
 }
 
@@ -172,6 +186,7 @@ func (g ghCall) describe(title string, addsPeople bool) {
 		return
 	}
 	if err := commitrules.LintSubject(title); err != nil {
-		g.object(g.command, settings.GuardPRTitle, fmt.Sprintf("The title %q is not a conventional commit subject: %v.", title, err), `Write one such as "fix(parser): accept tabs".`)
+		g.object(g.command, settings.GuardPRTitle, fmt.Sprintf("The title %q is not a conventional commit subject: %v.",
+			title, err), `Write one such as "fix(parser): accept tabs".`)
 	}
 }

@@ -75,7 +75,8 @@ func (g ghCall) bodyOf(o shell.Options) body {
 	if o.Has("input") {
 		text := g.file(o.Value("input"))
 		// The bound on braces is also one on how deep the JSON nests.
-		if b.unknown = strings.Count(text, "{")+strings.Count(text, "[") > 1000 || !gjson.Valid(text); !b.unknown {
+		b.unknown = strings.Count(text, "{")+strings.Count(text, "[") > 1000 || !gjson.Valid(text)
+		if !b.unknown {
 			b.addJSON("", gjson.Parse(text))
 		}
 	}
@@ -136,6 +137,8 @@ func (g ghCall) rest(method, endpoint string, b body) {
 	case is("DELETE", "repos/*/*"), is("DELETE", "repos/*"), is("DELETE", "releases/*"), is("DELETE", "releases/assets/*"),
 		is("DELETE", "secrets/*"), is("PUT", "workflows/*/disable"):
 		g.refuse(settings.GuardGitHubDelete)
+	case is("DELETE", "*") && strings.Contains(endpoint, "/git/refs/heads/"):
+		g.refuse(settings.GuardRemoteDelete)
 	case is("PATCH", "*") && strings.Contains(endpoint, "/git/refs/") && b.may("force", "TRUE"):
 		g.refuse(settings.GuardForcePush)
 	}
@@ -185,7 +188,8 @@ func (g ghCall) graphQL(b body) {
 // An unknown part counts as a word once there is another.
 func graphQLWords(query string) (words []string) {
 	isName := func(r rune) bool {
-		return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r) || len(words) > 0 && string(r) == shell.Unknown
+		return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r) ||
+			len(words) > 0 && string(r) == shell.Unknown
 	}
 	for query += " "; query != ""; {
 		length := strings.IndexFunc(query, func(r rune) bool { return !isName(r) })

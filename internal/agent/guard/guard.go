@@ -77,13 +77,17 @@ type judge struct {
 	// runsReviews is set once a command may have brought a new verdict.
 	runsReviews bool
 	// aliases is how deep in git's aliases the current command is.
-	aliases int
-	configs map[string]*settings.Config // by directory
+	aliases  int
+	configs  map[string]*settings.Config // by directory
+	repos    map[string]*git.Repo        // by directory
+	hookDirs map[string]string           // by root
 }
 
 func newJudge(ctx context.Context, req Request) (_ *judge, stop func()) {
 	cancel := func() {}
 	j := &judge{Request: req, configs: map[string]*settings.Config{}}
+	j.repos = map[string]*git.Repo{}
+	j.hookDirs = map[string]string{}
 	j.ctx = sync.OnceValue(func() (limited context.Context) {
 		limited, cancel = context.WithTimeout(ctx, timeLimit)
 		return limited
@@ -99,9 +103,11 @@ func Judge(ctx context.Context, req Request) Verdict {
 	err := shell.Read(req.Line, req.Dir, req.Home, j)
 	switch nowhere := (shell.Command{Dir: req.Dir}); {
 	case errors.Is(err, shell.ErrTooBig):
-		j.object(nowhere, settings.GuardUnreadable, "The command cannot be checked: "+err.Error()+".", "Split it up, and write large content with the file tools.")
+		j.object(nowhere, settings.GuardUnreadable, "The command cannot be checked: "+err.Error()+".",
+			"Split it up, and write large content with the file tools.")
 	case err != nil && NamesGuarded(req.Line):
-		j.object(nowhere, settings.GuardUnreadable, "The command cannot be checked, since it does not parse as Bash or zsh: "+err.Error()+".",
+		j.object(nowhere, settings.GuardUnreadable,
+			"The command cannot be checked, since it does not parse as Bash or zsh: "+err.Error()+".",
 			"Correct the quoting, or run the git, gh or rm part as a command of its own.")
 	}
 	return j.verdict
@@ -123,11 +129,10 @@ func NamesGuarded(text string) bool {
 func (j *judge) Command(c shell.Command) {
 	j.judgeFiles(c)
 	j.judgeHookManager(c)
-	if len(c.Writes) > 0 {
-		defer func() { j.changed |= changesFiles }()
-	}
-	if len(c.Writes) > 0 && !slices.Contains(c.Args, "show") && !slices.Contains(c.Args, "cat-file") {
-		j.changed |= changesFiles // The shell empties them first. [gitCall.showInto] asks about just that.
+	// The shell empties a file before the command starts. [gitCall.showInto] asks what that would lose.
+	showsObject := slices.Contains(c.Args, "show") || slices.Contains(c.Args, "cat-file")
+	if len(c.Writes) > 0 && !showsObject {
+		j.changed |= changesFiles
 	}
 	if args, ok := treemarkArgs(c); ok {
 		j.judgeTreemark(c, args)
@@ -141,6 +146,9 @@ func (j *judge) Command(c shell.Command) {
 		j.judgeGitHub(c)
 	default:
 		j.noteEffect(c.Dir, effectOf(c))
+	}
+	if len(c.Writes) > 0 {
+		j.changed |= changesFiles
 	}
 	if c.Program() == "apply_patch" {
 		j.verdict.Patches = append(j.verdict.Patches, Patch{Dir: c.Dir, Text: append(c.Args[1:], c.Stdin)[0]})
@@ -220,9 +228,11 @@ func (j *judge) enabled(c shell.Command, rule settings.GuardRule) bool {
 // object records a finding, unless its rule is off.
 func (j *judge) object(c shell.Command, rule settings.GuardRule, reason, remedy string) {
 	if c.Substituted {
-		remedy += "\nIt stands in backticks or $(…), which run even in double quotes. If it is meant as text, use single quotes or <<'EOF'."
+		remedy += "\nIt stands in backticks or $(…), which run even in double quotes. If it is meant as text, " +
+			"use single quotes or <<'EOF'."
 	}
-	finding := Finding{Rule: rule, Level: j.config(c.Dir).Agent.Level(rule), Reason: strings.ReplaceAll(reason, shell.Unknown, "…"), Remedy: remedy}
+	finding := Finding{Rule: rule, Level: j.config(c.Dir).Agent.Level(rule),
+		Reason: strings.ReplaceAll(reason, shell.Unknown, "…"), Remedy: remedy}
 	if finding.Level != settings.Off && !slices.Contains(j.verdict.Findings, finding) {
 		j.verdict.Findings = append(j.verdict.Findings, finding)
 	}

@@ -48,11 +48,21 @@ func (j *judge) protectHooks(c shell.Command, path string) {
 // repositories returns the one where the line starts and the one where the command runs, if they exist.
 func (j *judge) repositories(c shell.Command) (repos []*git.Repo) {
 	for _, dir := range slices.Compact([]string{j.Dir, c.Dir}) {
-		if repo := git.Enclosing(dir); repo != nil {
+		if repo := j.enclosing(dir); repo != nil {
 			repos = append(repos, repo)
 		}
 	}
 	return repos
+}
+
+// enclosing looks for a directory's repository once, since a pattern may name thousands of paths.
+func (j *judge) enclosing(dir string) *git.Repo {
+	repo, known := j.repos[dir]
+	if !known {
+		repo = git.Enclosing(dir)
+		j.repos[dir] = repo
+	}
+	return repo
 }
 
 // isGitHook reports whether path is, or would be, a hook that git runs.
@@ -98,11 +108,15 @@ func hasHook(dir string) bool {
 }
 
 func (j *judge) hooksDir(repo *git.Repo) string {
+	if dir, known := j.hookDirs[repo.Root]; known {
+		return dir
+	}
 	dir, err := shims.Dir(j.ctx(), repo)
 	if err != nil {
-		return filepath.Join(repo.CommonDir, "hooks")
+		dir = filepath.Join(repo.CommonDir, "hooks")
 	}
-	return sys.RealPath(dir)
+	j.hookDirs[repo.Root] = sys.RealPath(dir)
+	return j.hookDirs[repo.Root]
 }
 
 func isGitConfig(path string) bool {
@@ -154,7 +168,9 @@ func (w Write) weakensSettings() bool {
 	if gjson.Valid(after) {
 		kept = agentHooks(after)
 	}
-	return gjson.Valid(before) && slices.ContainsFunc(agentHooks(before), func(hook string) bool { return !slices.Contains(kept, hook) })
+	return gjson.Valid(before) && slices.ContainsFunc(agentHooks(before), func(hook string) bool {
+		return !slices.Contains(kept, hook)
+	})
 }
 
 // hookSettings returns the lines of a git configuration that are about hooks.

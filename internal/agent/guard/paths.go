@@ -3,7 +3,6 @@ package guard
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/treemark/treemark/internal/shell"
@@ -37,7 +36,7 @@ func targets(c shell.Command, arguments []string) (paths []string) {
 			paths = append(paths, path)
 			continue
 		}
-		for _, match := range matches(path) {
+		for _, match := range shell.Glob(path) {
 			if strings.HasSuffix(argument, "/") || filepath.Base(argument) == "." {
 				paths = append(paths, sys.RealPath(match))
 			} else {
@@ -46,28 +45,6 @@ func targets(c shell.Command, arguments []string) (paths []string) {
 		}
 	}
 	return paths
-}
-
-// matches expands a pattern as the shell does: only a dot matches a leading dot,
-// and a pattern that matches nothing stands for itself.
-func matches(pattern string) []string {
-	if !strings.ContainsAny(pattern, "*?[") {
-		return []string{pattern}
-	}
-	found, _ := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^"))
-	parts := strings.Split(pattern, string(filepath.Separator))
-	found = slices.DeleteFunc(found, func(path string) bool {
-		for i, name := range strings.Split(path, string(filepath.Separator)) {
-			if i < len(parts) && strings.HasPrefix(name, ".") && !strings.HasPrefix(parts[i], ".") {
-				return true
-			}
-		}
-		return false
-	})
-	if len(found) == 0 {
-		return []string{pattern}
-	}
-	return found
 }
 
 // holds reports whether path is dir or lies below it, by their names alone.

@@ -15,7 +15,8 @@ func (g *gitCall) removeFiles() {
 	}
 	g.protectPaths(o.Operands)
 	if o.Has("force") && !o.Has("cached") {
-		g.refuseOverwrite(settings.GuardDiscardEdits, "rm --force", overwrite{pathspecs: o.Operands, index: true, removes: true})
+		g.refuseOverwrite(settings.GuardDiscardEdits, "rm --force",
+			overwrite{pathspecs: o.Operands, index: true, removes: true})
 	}
 }
 
@@ -27,7 +28,8 @@ func (g *gitCall) moveFiles() {
 	last := len(o.Operands) - 1
 	g.protectPaths(o.Operands[:last])
 	if o.Has("force") && !isDir(g.command.Path(o.Operands[last])) {
-		g.refuseOverwrite(settings.GuardDiscardEdits, "mv --force", overwrite{pathspecs: o.Operands[last:], index: true, removes: true})
+		g.refuseOverwrite(settings.GuardDiscardEdits, "mv --force",
+			overwrite{pathspecs: o.Operands[last:], index: true, removes: true})
 	}
 }
 
@@ -102,9 +104,12 @@ func (g *gitCall) expireReflog() {
 			ages = append(ages, setting.Value)
 		}
 	}
-	expires := verb == "expire" && slices.ContainsFunc(ages, func(age string) bool { return age != "never" && age != "false" })
+	expires := verb == "expire" && slices.ContainsFunc(ages, func(age string) bool {
+		return age != "never" && age != "false"
+	})
 	if !o.Has("help", "dry-run") && (expires || verb == "delete" || verb == "drop") {
-		g.refuse(settings.GuardReflogExpire, "The reflog is the way back to amended, rebased and stashed work, and that would cut it.",
+		g.refuse(settings.GuardReflogExpire,
+			"The reflog is the way back to amended, rebased and stashed work, and that would cut it.",
 			"Leave it: git expires old entries by itself. "+leaveToUser)
 	}
 }

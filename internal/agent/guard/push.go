@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	pushOptions = "force|f force-with-lease? mirror no-verify dry-run|n delete|d all|branches tags help|h repo= push-option|o=" +
+	pushOptions = "force|f force-with-lease? mirror no-verify dry-run|n delete|d all|branches tags help|h repo= " +
+		"push-option|o=" +
 		" receive-pack|exec= recurse-submodules= signed? force-if-includes follow-tags prune set-upstream|u verbose|v"
 	pushInstead = "Add commits on top and push those; to take in the remote's, run `git pull --no-rebase`. " + leaveToUser
 )
@@ -48,10 +49,12 @@ func (g *gitCall) push() {
 		if repo, err := g.open(); err == nil {
 			branch, _ = repo.HeadBranch(g.ctx())
 		}
-		p.remote = cmp.Or(p.settings.Get("branch."+branch+".pushremote"), p.settings.Get("remote.pushdefault"), p.settings.Get("branch."+branch+".remote"), "origin")
+		p.remote = cmp.Or(p.settings.Get("branch."+branch+".pushremote"), p.settings.Get("remote.pushdefault"),
+			p.settings.Get("branch."+branch+".remote"), "origin")
 	}
 	if p.forcedBySettings() {
-		g.refuse(settings.GuardForcePush, "Git's settings for the remote "+p.remote+" make this a force push.", "Name both sides, as in `git push REMOTE BRANCH:BRANCH`. "+leaveToUser)
+		g.refuse(settings.GuardForcePush, "Git's settings for the remote "+p.remote+" make this a force push.",
+			"Name both sides, as in `git push REMOTE BRANCH:BRANCH`. "+leaveToUser)
 	}
 	g.judgeRemoteDeletion(p)
 	g.requireReviews(p)
@@ -69,6 +72,9 @@ func (p push) configured() (refspecs []string) {
 
 func (p push) forcedBySettings() bool {
 	// A refspec without a colon takes its other side, and its plus, from the settings.
-	usesSettings := len(p.refspecs) == 0 || slices.ContainsFunc(p.refspecs, func(refspec string) bool { return !strings.Contains(refspec, ":") })
-	return p.settings.Get("remote."+p.remote+".mirror") == "true" || usesSettings && slices.ContainsFunc(p.configured(), isForced)
+	usesSettings := len(p.refspecs) == 0 || slices.ContainsFunc(p.refspecs, func(refspec string) bool {
+		return !strings.Contains(refspec, ":")
+	})
+	return p.settings.Get("remote."+p.remote+".mirror") == "true" ||
+		usesSettings && slices.ContainsFunc(p.configured(), isForced)
 }

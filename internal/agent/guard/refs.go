@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	branchOptions = "delete|d force|f D move|m M copy|c C remotes|r list|l help|h set-upstream-to|u= format= sort= points-at=" +
-		" contains= no-contains= merged= no-merged= track|t?"
+	branchOptions = "delete|d force|f D move|m M copy|c C remotes|r list|l help|h set-upstream-to|u= format= " +
+		"sort= points-at= contains= no-contains= merged= no-merged= track|t?"
 	keepCommits = "Merge or push the commits first, or keep the branch."
 )
 
@@ -23,9 +23,8 @@ func (g *gitCall) branch() {
 	switch names := o.Operands; {
 	case o.Has("help", "list", "remotes") || len(names) == 0:
 	case o.Has("D") || o.Has("delete") && o.Has("force"):
-		g.unlessHarmless(settings.GuardBranchDelete, "branch -D", changesRefs|changesRemotes, keepCommits, func(repo *git.Repo) (string, error) {
-			return g.branchesLost(repo, names, "")
-		})
+		wouldLose := func(repo *git.Repo) (string, error) { return g.branchesLost(repo, names, "") }
+		g.unlessHarmless(settings.GuardBranchDelete, "branch -D", changesRefs|changesRemotes, keepCommits, wouldLose)
 	case o.Has("M", "C") || o.Has("move", "copy") && o.Has("force"):
 		g.refuseBranchReset("branch --force", names[len(names)-1], append([]string{"HEAD"}, names...)[len(names)-1])
 	case o.Has("force"):
@@ -72,13 +71,14 @@ func (g *gitCall) refuseBranchReset(what, name, start string) {
 	if current, _ := repo.HeadBranch(g.ctx()); current == name && start == "HEAD" && g.changed&changesBranch == 0 {
 		return
 	}
-	g.unlessHarmless(settings.GuardBranchDelete, what+" "+name, changesRefs, keepCommits, func(repo *git.Repo) (string, error) {
+	wouldLose := func(repo *git.Repo) (string, error) {
 		var to string
 		if g.changed&^changesFiles == 0 {
 			to, _ = g.commitOf(repo, start)
 		}
 		return g.branchesLost(repo, []string{name}, to)
-	})
+	}
+	g.unlessHarmless(settings.GuardBranchDelete, what+" "+name, changesRefs, keepCommits, wouldLose)
 }
 
 func (g *gitCall) stash() {
@@ -87,7 +87,7 @@ func (g *gitCall) stash() {
 		return
 	}
 	remedy := "Keep the stash, or bring it back with `git stash pop`."
-	g.unlessHarmless(settings.GuardStashDrop, "stash "+g.args[0], changesAnything, remedy, func(repo *git.Repo) (string, error) {
+	wouldLose := func(repo *git.Repo) (string, error) {
 		out, err := repo.Output(g.ctx(), "stash", "list", "--format=%gd")
 		stashes := git.SplitLines(out)
 		if err != nil || len(stashes) == 0 {
@@ -109,7 +109,8 @@ func (g *gitCall) stash() {
 			}
 		}
 		return "", nil
-	})
+	}
+	g.unlessHarmless(settings.GuardStashDrop, "stash "+g.args[0], changesAnything, remedy, wouldLose)
 }
 
 func (g *gitCall) worktree() {
@@ -118,7 +119,7 @@ func (g *gitCall) worktree() {
 		return
 	}
 	remedy := "Commit or stash the work there, then run `git worktree remove` without --force."
-	g.unlessHarmless(settings.GuardWorktreeRemove, "worktree remove --force", changesAnything, remedy, func(repo *git.Repo) (string, error) {
+	wouldLose := func(repo *git.Repo) (string, error) {
 		name := o.Operands[1]
 		if !shell.Known(name) || strings.ContainsAny(name, "*?[") {
 			return "", errUnknownArgument
@@ -126,7 +127,8 @@ func (g *gitCall) worktree() {
 		worktrees, err := repo.AllWorktrees(g.ctx())
 		for _, worktree := range worktrees {
 			// Git also takes the last parts of a worktree's path.
-			named := physical(worktree.Path, ".") == physical(g.command.Dir, name) || strings.HasSuffix(filepath.ToSlash(worktree.Path), "/"+name)
+			named := physical(worktree.Path, ".") == physical(g.command.Dir, name) ||
+				strings.HasSuffix(filepath.ToSlash(worktree.Path), "/"+name)
 			if _, gone := os.Stat(worktree.Path); !named || os.IsNotExist(gone) {
 				continue
 			}
@@ -135,5 +137,6 @@ func (g *gitCall) worktree() {
 			}
 		}
 		return "", err
-	})
+	}
+	g.unlessHarmless(settings.GuardWorktreeRemove, "worktree remove --force", changesAnything, remedy, wouldLose)
 }

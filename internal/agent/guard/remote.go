@@ -27,14 +27,15 @@ func (p push) deleted() (names []string) {
 func (g *gitCall) judgeRemoteDeletion(p push) {
 	coversMany := func(refspec string) bool { return refspec == ":" || strings.ContainsAny(refspec, "*"+shell.Unknown) }
 	if p.Has("prune") && slices.ContainsFunc(p.allRefspecs(), coversMany) {
-		g.refuse(settings.GuardRemoteDelete, "`git push --prune` deletes all that this clone lacks, other people's new branches included.",
+		g.refuse(settings.GuardRemoteDelete,
+			"`git push --prune` deletes all that this clone lacks, other people's new branches included.",
 			"Delete each branch by name: `git push REMOTE --delete BRANCH`.")
 	}
 	names := p.deleted()
 	if len(names) == 0 {
 		return
 	}
-	g.unlessHarmless(settings.GuardRemoteDelete, "push --delete", changesNothing, keepCommits, func(repo *git.Repo) (string, error) {
+	wouldLose := func(repo *git.Repo) (string, error) {
 		if !shell.Known(p.remote + strings.Join(names, "")) {
 			return "", errUnknownArgument
 		}
@@ -45,7 +46,8 @@ func (g *gitCall) judgeRemoteDeletion(p push) {
 			return "", errors.New("the remote is given by its address (use its name)")
 		}
 		return "", nil // There is no such remote, so git refuses.
-	})
+	}
+	g.unlessHarmless(settings.GuardRemoteDelete, "push --delete", changesNothing, keepCommits, wouldLose)
 }
 
 // remoteBranchesLost names what goes with some refs of a remote.

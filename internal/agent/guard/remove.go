@@ -46,6 +46,22 @@ func (j *judge) remove(c shell.Command) {
 	}
 }
 
+// emptiedByFind returns the directories of a `find -delete` that has no test to spare any file.
+func emptiedByFind(c shell.Command) []string {
+	if c.Program() != "find" || !slices.Contains(c.Args, "-delete") {
+		return nil
+	}
+	end := slices.IndexFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	isTest := func(arg string) bool {
+		return !slices.Contains([]string{"-delete", "-depth", "-mindepth", "1", "-type",
+			"f"}, arg)
+	}
+	if end < 1 || slices.ContainsFunc(c.Args[end:], isTest) {
+		return nil
+	}
+	return c.Args[1:end]
+}
+
 // holdsVerdicts leaves out the markers, since removing one only makes checks run.
 func holdsVerdicts(path string) bool {
 	isStateDir := strings.HasSuffix(strings.TrimRight(path, `/\*`), "treemark")
@@ -88,8 +104,10 @@ func (j *judge) removeDir(c shell.Command, path string) {
 // cloneOf returns the root of the clone whose history is at path, in all or in part, or "".
 func cloneOf(path string) string {
 	root, part, found := strings.Cut(filepath.ToSlash(path)+"/", "/.git/")
-	vital := slices.Contains([]string{"", "refs/", "refs/heads/", "logs/", "worktrees/"}, part) || strings.HasPrefix(part, "objects/")
-	if root = filepath.FromSlash(root); !found || !vital || git.DirOf(root) == "" {
+	vital := slices.Contains([]string{"", "refs/", "refs/heads/", "logs/", "worktrees/"}, part) ||
+		strings.HasPrefix(part, "objects/")
+	root = filepath.FromSlash(root)
+	if !found || !vital || git.DirOf(root) == "" {
 		return ""
 	}
 	return root
@@ -101,7 +119,7 @@ func (j *judge) unlessSaved(c shell.Command, path, root string, question func() 
 		return
 	}
 	repo := git.At(root, git.DirOf(root), nil)
-	start := git.Enclosing(j.Dir)
+	start := j.enclosing(j.Dir)
 	isProject := start != nil && start.CommonDir == repo.CommonDir
 	if !isProject && j.isScratch(repo) {
 		return
@@ -110,10 +128,12 @@ func (j *judge) unlessSaved(c shell.Command, path, root string, question func() 
 	if isProject && lost == "" && j.changed != changesNothing {
 		err = errEarlierCommand
 	}
-	const remedy = "Commit and push the work first. A worktree then goes with `treemark worktree remove PATH`. " + leaveToUser
+	const remedy = "Commit and push the work first. A worktree then goes with `treemark worktree remove PATH`. " +
+		leaveToUser
 	command := "`rm -r " + plaintext.QuoteIfUnsafe(path) + "`"
 	if err != nil {
-		j.object(c, settings.GuardRemoveWork, fmt.Sprintf("%s may lose work, and that cannot be ruled out: %v.", command, err), remedy)
+		j.object(c, settings.GuardRemoveWork,
+			fmt.Sprintf("%s may lose work, and that cannot be ruled out: %v.", command, err), remedy)
 	} else if lost != "" {
 		j.object(c, settings.GuardRemoveWork, fmt.Sprintf("%s would lose %s.", command, lost), remedy)
 	}

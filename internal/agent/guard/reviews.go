@@ -16,15 +16,16 @@ import (
 
 // requireReviews applies the review gate to what a push would publish.
 func (g *gitCall) requireReviews(p push) {
-	deletes := func(refspec string) bool { return len(refspec) > 1 && refspec[0] == ':' }
-	if p.Has("delete") || len(p.refspecs) > 0 && !p.Has("tags") && len(slices.DeleteFunc(slices.Clone(p.refspecs), deletes)) == 0 {
+	onlyDeletes := len(p.refspecs) > 0 && !p.Has("tags") && len(p.deleted()) == len(p.refspecs)
+	if p.Has("delete") || onlyDeletes {
 		return
 	}
 	decision, reviews, err := g.gate(p)
 	switch {
 	case errors.Is(err, review.ErrOff) || !g.enabled(g.command, settings.GuardUnreviewedPush):
 	case err != nil:
-		g.refuse(settings.GuardUnreviewedPush, fmt.Sprintf("A push needs the reviewers' approval, and that cannot be checked: %v.", err),
+		g.refuse(settings.GuardUnreviewedPush,
+			fmt.Sprintf("A push needs the reviewers' approval, and that cannot be checked: %v.", err),
 			"Run `git push REMOTE BRANCH` as a command of its own.")
 	default:
 		if g.Record {
@@ -43,7 +44,8 @@ func (g *gitCall) gate(p push) (d review.Decision, _ *review.Reviews, err error)
 	// Where the repository is in doubt, the one where the line starts says whether reviews matter.
 	repo, doubt := g.open()
 	if doubt != nil {
-		if repo = git.Enclosing(g.Dir); repo == nil {
+		repo = git.Enclosing(g.Dir)
+		if repo == nil {
 			return d, nil, review.ErrOff
 		}
 	}
@@ -102,7 +104,8 @@ func (g *gitCall) publications(repo *git.Repo, p push) (publications []review.Pu
 		prefix, suffix, isPattern := strings.Cut(source, "*")
 		if !isPattern {
 			if source != "" && source[0] != '^' {
-				sources, targets = append(sources, source), append(targets, p.targetOf(source, target, branch))
+				sources = append(sources, source)
+				targets = append(targets, p.targetOf(source, target, branch))
 			}
 			continue
 		}
@@ -114,7 +117,8 @@ func (g *gitCall) publications(repo *git.Repo, p push) (publications []review.Pu
 			rest, starts := strings.CutPrefix(ref, prefix)
 			middle, ends := strings.CutSuffix(rest, suffix)
 			if starts && ends && (refspec != ":" || slices.Contains(refs, "refs/remotes/"+p.remote+"/"+middle)) {
-				sources, targets = append(sources, ref), append(targets, strings.Replace(cmp.Or(target, source), "*", middle, 1))
+				sources = append(sources, ref)
+				targets = append(targets, strings.Replace(cmp.Or(target, source), "*", middle, 1))
 			}
 		}
 	}
@@ -165,7 +169,8 @@ func (p push) allRefspecs() (refspecs []string) {
 // targetOf returns the ref of the remote that a refspec writes to, taking a bare name for a branch's.
 func (p push) targetOf(source, target, branch string) string {
 	if target == "" {
-		if target = source; source == "HEAD" || source == "@" {
+		target = source
+		if source == "HEAD" || source == "@" {
 			target = branch
 		}
 		if mode := p.settings.Get("push.default"); mode == "upstream" || mode == "tracking" {

@@ -50,9 +50,11 @@ func (j *judge) judgeSkip(c shell.Command, o shell.Options) {
 	switch {
 	case errors.Is(err, review.ErrOff):
 	case err != nil:
-		j.object(c, settings.GuardUnreviewedPush, fmt.Sprintf("The skip cannot be checked: %v.", err), "Run it as a command of its own.")
+		j.object(c, settings.GuardUnreviewedPush, fmt.Sprintf("The skip cannot be checked: %v.", err),
+			"Run it as a command of its own.")
 	case objection != "":
-		j.object(c, settings.GuardUnreviewedPush, fmt.Sprintf("Only a person may skip over the %s by %s.", objection, reviewer), remedy)
+		j.object(c, settings.GuardUnreviewedPush,
+			fmt.Sprintf("Only a person may skip over the %s by %s.", objection, reviewer), remedy)
 	}
 }
 

@@ -118,7 +118,8 @@ func (e *event) afterTool() bool {
 
 func (e *event) runsCommand() bool {
 	shells := []string{"Bash", "PowerShell", "Monitor", "Shell", "run_shell_command", "bash", "powershell"}
-	return e.CursorCommand != nil || e.Name == "beforeShellExecution" || slices.Contains(shells, cmp.Or(e.Tool, e.CopilotTool))
+	return e.CursorCommand != nil || e.Name == "beforeShellExecution" ||
+		slices.Contains(shells, cmp.Or(e.Tool, e.CopilotTool))
 }
 
 func (e *event) editsFile() bool {

@@ -64,7 +64,8 @@ func format(ctx context.Context, repo *git.Repo, paths []string) (remarks []stri
 		printer := report.New(&failures, io.Discard)
 		printer.Checks(outcome.Failed)
 		printer.Close()
-		remarks = append(remarks, "Treemark could not format "+plaintext.List(paths)+":\n"+excerpt(failures.String(), maxMessage))
+		remarks = append(remarks, "Treemark could not format "+plaintext.List(paths)+":\n"+excerpt(failures.String(),
+			maxMessage))
 	}
 	return remarks
 }

@@ -25,18 +25,22 @@ const (
 // The installed commands are lines for sh. Each starts Treemark from PATH, or
 // else from where `treemark install` put it, and ends with what to do without it.
 const (
-	start = `treemark=$(command -v treemark); [ -x "$treemark" ] || treemark="$(git rev-parse --git-common-dir 2>/dev/null)/treemark/bin/treemark"; ` +
+	start = `treemark=$(command -v treemark); [ -x "$treemark" ] || ` +
+		`treemark="$(git rev-parse --git-common-dir 2>/dev/null)/treemark/bin/treemark"; ` +
 		`if [ -x "$treemark" ]; then "$treemark" agent hook; code=$?; [ $code = 126 ] || [ $code = 127 ] || exit $code; fi; `
-	missing = `treemark is missing or not executable, so the agent is not guarded. Run: go install ./cmd/treemark (in a clone of Treemark)`
+	missing = `treemark is missing or not executable, so the agent is not guarded. ` +
+		`Run: go install ./cmd/treemark (in a clone of Treemark)`
 
 	// publishes matches, in the event's JSON, a command that pushes or works on a pull request.
 	inString  = `([^"\\]|\\.)*`
-	publishes = `"command": *"(` + inString + `([^[:alnum:]_"\\]|\\.|\\u....))?(git(` + inString + `[ -])?push|gh` + inString + ` (pr|api))([^[:alnum:]_-]|$)`
+	publishes = `"command": *"(` + inString + `([^[:alnum:]_"\\]|\\.|\\u....))?` +
+		`(git(` + inString + `[ -])?push|gh` + inString + ` (pr|api))([^[:alnum:]_-]|$)`
 
 	orSay    = `echo '{"systemMessage": "` + missing + `"}'`
 	orFail   = `echo '` + missing + `' >&2; exit 1`
-	orRefuse = `if grep -Eq '` + publishes + `'; then echo 'No push or pull request: ` + missing + `' >&2; exit 2; fi; ` + orSay
-	orSkip   = `exit 0`
+	orRefuse = `if grep -Eq '` + publishes + `'; then echo 'No push or pull request: ` + missing +
+		`' >&2; exit 2; fi; ` + orSay
+	orSkip = `exit 0`
 )
 
 // A hookEntry is one of the hooks in the settings.
@@ -115,7 +119,8 @@ func mergeHooks(original string) (_ string, notes []string, err error) {
 		return "", nil, errors.New(`it is not an object with a list for each event under "hooks"`)
 	}
 	merged := text
-	ownWorktrees := slices.ContainsFunc(gjson.Get(text, "hooks."+worktreeCreate+".#.hooks|@flatten").Array(), func(h gjson.Result) bool { return !isOurs(h) })
+	creators := gjson.Get(text, "hooks."+worktreeCreate+".#.hooks|@flatten").Array()
+	ownWorktrees := slices.ContainsFunc(creators, func(h gjson.Result) bool { return !isOurs(h) })
 	if ownWorktrees {
 		notes = append(notes, settingsFile+" has a WorktreeCreate hook already, so Treemark's worktree hooks are left out")
 	}
@@ -172,7 +177,8 @@ func (entry hookEntry) mergeInto(settings string) (string, error) {
 			return sjson.SetRaw(settings, path+"."+strconv.Itoa(i)+".hooks."+strconv.Itoa(j)+".command", encode(command))
 		}
 	}
-	group := encode(matcherGroup{Matcher: entry.matcher, Hooks: []handler{{Type: "command", Command: command, Timeout: entry.timeout}}})
+	ours := handler{Type: "command", Command: command, Timeout: entry.timeout}
+	group := encode(matcherGroup{Matcher: entry.matcher, Hooks: []handler{ours}})
 	if !gjson.Get(settings, path).IsArray() {
 		return sjson.SetRaw(settings, path, "["+group+"]")
 	}

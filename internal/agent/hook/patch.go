@@ -97,7 +97,8 @@ func applyHunks(text string, body []string) string {
 		}
 		i := findLines(rest, h.old)
 		if i < 0 {
-			atEnd = append(atEnd, slices.DeleteFunc(h.new, func(line string) bool { return slices.Contains(h.old, line) })...)
+			atEnd = append(atEnd, slices.DeleteFunc(h.new,
+				func(line string) bool { return slices.Contains(h.old, line) })...)
 			continue
 		}
 		done = append(append(done, rest[:i]...), h.new...)

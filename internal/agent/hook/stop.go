@@ -109,7 +109,8 @@ func judgeWorktree(ctx context.Context, e *event, repo *git.Repo) (id string, _ 
 		printer := report.New(&text, io.Discard)
 		printer.Outcome(outcome)
 		printer.Close()
-		failed.report = fmt.Sprintf("The changes do not pass `%s`. Correct this before stopping:\n%s", verifyCommand(e, repo), &text)
+		failed.report = fmt.Sprintf("The changes do not pass `%s`. Correct this before stopping:\n%s",
+			verifyCommand(e, repo), &text)
 	}
 	return tree.ID, failed, nil
 }

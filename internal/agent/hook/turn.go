@@ -16,17 +16,22 @@ func beginTurn(ctx context.Context, e *event, repo *git.Repo) {
 	}
 }
 
-// followCommand notes the other worktrees that a command may change. The start of the turn has noted the project's own.
+// followCommand notes the worktrees that a command may change. It spares the usual
+// case, an agent at work in the project's own checkout, which the start of the turn has noted.
 func followCommand(ctx context.Context, e *event, dirs []string) {
 	if e.Name != preToolUse || len(dirs) == 0 {
 		return // The other hosts' stops are not hooked.
 	}
 	project := e.project()
+	if project == nil {
+		return
+	}
+	atHome := e.workDir() == project.Root || standsIn(e, project)
 	for _, dir := range dirs {
-		if project == nil || dir == project.Root {
+		if atHome && dir == project.Root {
 			continue
 		}
-		if repo, _ := place(dir); repo != nil && repo.Root != project.Root {
+		if repo, _ := place(dir); repo != nil && (!atHome || repo.Root != project.Root) {
 			beforeChange(ctx, e, repo)
 		}
 	}

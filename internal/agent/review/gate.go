@@ -29,7 +29,8 @@ func (d Decision) Reason() string {
 
 // Remedy says what resolves the refusal.
 func (d Decision) Remedy() string {
-	return "To go without one, run `treemark review skip NAME REASON --commit SHA`. Otherwise:\n  " + strings.Join(d.Remedies, "\n  ")
+	return "To go without one, run `treemark review skip NAME REASON --commit SHA`. Otherwise:\n  " +
+		strings.Join(d.Remedies, "\n  ")
 }
 
 func addOnce(list *[]string, item string) {
@@ -68,7 +69,9 @@ func (r *Reviews) unpublished(ctx context.Context, trunk git.Trunk, publications
 		tips = append(tips, published.Commit.ID)
 	}
 	beyond, err := r.Engine.Repo.CommitsNotIn(ctx, trunk.Remote, tips)
-	return slices.DeleteFunc(slices.Clone(publications), func(p Publication) bool { return !slices.Contains(beyond, p.Commit.ID) }), err
+	return slices.DeleteFunc(slices.Clone(publications), func(p Publication) bool {
+		return !slices.Contains(beyond, p.Commit.ID)
+	}), err
 }
 
 func (b *Branch) judge(d *Decision) {

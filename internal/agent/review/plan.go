@@ -39,7 +39,8 @@ func (b *Branch) Plan(ctx context.Context, file, branch string) (Plan, error) {
 		return nil
 	})
 	if err == nil && file != "" && plan.Path == "" {
-		err = fmt.Errorf("commit %s has no file %q with Subject: lines: give a committed plan's path from the root", git.Short(b.Tip.ID), file)
+		err = fmt.Errorf("commit %s has no file %q with Subject: lines: give a committed plan's path from the root",
+			git.Short(b.Tip.ID), file)
 	}
 	// Each commit answers for one line of the plan.
 	unused := slices.Clone(b.Commits)

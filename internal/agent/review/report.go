@@ -34,7 +34,8 @@ func cutKey(line, key string) (value string, ok bool) {
 func filledLines(text string) []string {
 	lines := []string{""}
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
-		if line = strings.TrimRight(line, " \t\r\n"); line != "" {
+		line = strings.TrimRight(line, " \t\r\n")
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}
@@ -69,8 +70,9 @@ func statements(report, input, key string) (found []statement) {
 		text, before, after := bare(line), bare(lines[i-1]), bare(lines[i+1])
 		indented := line[0] == ' ' || line[0] == '\t'
 		found = append(found, statement{
-			value:  value,
-			quoted: fence != "" || text != strings.TrimSpace(line) || indented && (given[text] || line[0] == '\t' || strings.HasPrefix(line, "    ")),
+			value: value,
+			quoted: fence != "" || text != strings.TrimSpace(line) ||
+				indented && (given[text] || line[0] == '\t' || strings.HasPrefix(line, "    ")),
 			given:  given[text],
 			echoed: before != "" && together[pair{before, text}] || after != "" && together[pair{text, after}],
 		})
@@ -118,7 +120,8 @@ func verdictIn(report, input string) (Result, error) {
 			result, err = said, nil
 		case result == Approve && said != Approve && !s.given:
 			// It was not in the input, so it may be the reviewer's last word.
-			result, err = Error, fmt.Errorf("the approval is followed by the verdict %.80q, set off like a quotation", s.value)
+			result, err = Error, fmt.Errorf("the approval is followed by the verdict %.80q, set off like a quotation",
+				s.value)
 		}
 	}
 	return result, err

@@ -34,7 +34,8 @@ type Reviews struct {
 }
 
 // ErrOff means that no configuration that counts names a reviewer.
-var ErrOff = errors.New("treemark.toml names no reviewer: add a [reviewers.NAME] table, or run `treemark init --agents --review`")
+var ErrOff = errors.New("treemark.toml names no reviewer: add a [reviewers.NAME] table, " +
+	"or run `treemark init --agents --review`")
 
 // Open finds the reviewers: those of treemark.toml as it is saved, so that one
 // added later applies to earlier commits too, then those of the given commits
@@ -60,7 +61,9 @@ func Open(ctx context.Context, e *engine.Engine, remote string, commits ...strin
 // addCommitted mostly takes one git process, since every push pays for it.
 // So it asks for each name that the default branch could have.
 func (r *Reviews) addCommitted(ctx context.Context, remote string, commits []string) error {
-	commits = slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return strings.ContainsAny(commit, ":\n") })
+	commits = slices.DeleteFunc(slices.Clone(commits), func(commit string) bool {
+		return strings.ContainsAny(commit, ":\n")
+	})
 	trunks := trunkCandidates(remote)
 	var names []string
 	for _, revision := range slices.Concat(commits, trunks) {
@@ -140,7 +143,9 @@ func (r *Reviews) beyond(ctx context.Context, trunk string, revisions []string) 
 		idOf[revisions[i]] = cmp.Or(commit.ID, trunk)
 	}
 	unpublished, err := r.Engine.Repo.CommitsNotIn(ctx, trunk, slices.Collect(maps.Values(idOf)))
-	return slices.DeleteFunc(revisions, func(revision string) bool { return !slices.Contains(unpublished, idOf[revision]) }), err
+	return slices.DeleteFunc(revisions, func(revision string) bool {
+		return !slices.Contains(unpublished, idOf[revision])
+	}), err
 }
 
 // addReviewers adds those of one treemark.toml whose names are new. The stricter gate wins.

@@ -38,7 +38,8 @@ func (b *Branch) Run(ctx context.Context, again bool) error {
 	err := b.runAll(ctx, requirements, again)
 	if err == nil {
 		// A request for changes to an older commit makes the tip the one to review.
-		err = b.runAll(ctx, slices.DeleteFunc(b.Required(), func(n Requirement) bool { return slices.Contains(requirements, n) }), false)
+		done := func(required Requirement) bool { return slices.Contains(requirements, required) }
+		err = b.runAll(ctx, slices.DeleteFunc(b.Required(), done), false)
 	}
 	if err != nil {
 		b.log(b.Tip.ID, "run", err.Error()) // In the background, nobody else sees it.
@@ -128,7 +129,9 @@ func (b *Branch) execute(ctx context.Context, required Requirement, brief Brief)
 		return "", err
 	}
 	defer scratch.Close()
-	snap, err := snapshot.Take(ctx, snapshot.Spec{Repo: scratch, Listing: listing, Commit: required.Commit.Commit, Carry: b.Config.Carry, Machine: e.Machine()})
+	snap, err := snapshot.Take(ctx, snapshot.Spec{
+		Repo: scratch, Listing: listing, Commit: required.Commit.Commit, Carry: b.Config.Carry, Machine: e.Machine(),
+	})
 	if err != nil {
 		return "", err
 	}
@@ -144,9 +147,11 @@ func (b *Branch) execute(ctx context.Context, required Requirement, brief Brief)
 	cmd.Env = append(e.Machine().Env(), "PWD="+snap.Dir, SkipVariable+"=1", "TREEMARK_REVIEWER="+required.Reviewer,
 		"TREEMARK_REVIEW_COMMIT="+required.Commit.ID, "TREEMARK_REVIEW_BASE="+brief.Base, "TREEMARK_REVIEW_KIND="+brief.Kind)
 	snap.Lock.Share(cmd)
-	if err = sys.Run(cmd); report.text.Len() > maxReport {
+	err = sys.Run(cmd)
+	if report.text.Len() > maxReport {
 		return "", errTooLong
-	} else if ctx.Err() != nil {
+	}
+	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	} else if err != nil {
 		err = fmt.Errorf("its command failed: %w", err)

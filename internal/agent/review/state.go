@@ -64,7 +64,8 @@ func (s State) String() string {
 	verdict, commit := s.Verdict(), git.Short(s.Commit.ID)
 	switch {
 	case verdict.Result == Skip && verdict.Over != "":
-		return fmt.Sprintf("%s was skipped for %s, over its %s: %s", s.Reviewer, commit, verdict.Over, plaintext.QuoteIfUnsafe(verdict.Reason))
+		return fmt.Sprintf("%s was skipped for %s, over its %s: %s", s.Reviewer, commit, verdict.Over,
+			plaintext.QuoteIfUnsafe(verdict.Reason))
 	case verdict.Result == Skip:
 		return fmt.Sprintf("%s was skipped for %s: %s", s.Reviewer, commit, plaintext.QuoteIfUnsafe(verdict.Reason))
 	case s.Activity == Running:

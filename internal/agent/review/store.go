@@ -112,7 +112,8 @@ func (r *Reviews) read(commit, reviewer, name string) (v Verdict) {
 	path := filepath.Join(r.dir, commit, name)
 	text, err := os.ReadFile(path)
 	if err != nil || json.Unmarshal(text, &v) != nil || v.Format != format || v.Commit != commit || v.Reviewer != reviewer {
-		return Verdict{Commit: commit, Reviewer: reviewer, Result: Error, Reason: path + " is damaged, or was written by a newer Treemark"}
+		return Verdict{Commit: commit, Reviewer: reviewer, Result: Error,
+			Reason: path + " is damaged, or was written by a newer Treemark"}
 	}
 	return v
 }
@@ -172,6 +173,7 @@ func (r *Reviews) log(commit, who, decision string) {
 	_ = os.MkdirAll(r.dir, 0o777)
 	if file, err := os.OpenFile(r.LogFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err == nil {
 		defer file.Close()
-		fmt.Fprintf(file, "%s %s %s: %s\n", time.Now().UTC().Format(time.RFC3339), cmp.Or(git.Short(commit), "-"), who, plaintext.QuoteIfUnsafe(decision))
+		fmt.Fprintf(file, "%s %s %s: %s\n", time.Now().UTC().Format(time.RFC3339), cmp.Or(git.Short(commit), "-"), who,
+			plaintext.QuoteIfUnsafe(decision))
 	}
 }

@@ -121,7 +121,8 @@ func (s Subagent) chooseSubject(ctx context.Context, began *beginning) (instruct
 	}
 	prompt := "`treemark review prompt " + s.Reviewer + "`"
 	if len(candidates) == 0 || len(candidates) == 1 && candidates[0].Head == began.Subject {
-		return "The commit under review is " + began.Subject + ". " + prompt + " prints what to look for, and the change.", nil
+		return "The commit under review is " + began.Subject + ". " + prompt +
+			" prints what to look for, and the change.", nil
 	}
 	if len(candidates) == 1 {
 		began.Subject = candidates[0].Head
@@ -170,7 +171,8 @@ func (s Subagent) End(ctx context.Context, lastMessage string) (string, error) {
 	defer os.Remove(s.notes + ".report")
 
 	input := s.inputOf(ctx, began, lastMessage+string(handedBack))
-	verdict := Verdict{Commit: began.Subject, Reviewer: s.Reviewer, Report: chooseReport(lastMessage, string(handedBack), input)}
+	verdict := Verdict{Commit: began.Subject, Reviewer: s.Reviewer,
+		Report: chooseReport(lastMessage, string(handedBack), input)}
 	var err error
 	if verdict.Result, err = verdictIn(verdict.Report, input); err != nil {
 		verdict.Reason = err.Error()
@@ -188,7 +190,8 @@ func (s Subagent) End(ctx context.Context, lastMessage string) (string, error) {
 		s.log(verdict.Commit, s.Reviewer, why)
 		return s.Reviewer + ": " + why, nil
 	}
-	commit := &Commit{Step: git.Step{Commit: git.Commit{ID: verdict.Commit}}, Verdicts: map[string]Verdict{s.Reviewer: verdict}}
+	commit := &Commit{Step: git.Step{Commit: git.Commit{ID: verdict.Commit}},
+		Verdicts: map[string]Verdict{s.Reviewer: verdict}}
 	return State{Requirement: Requirement{Reviewer: s.Reviewer, Commit: commit}}.String(), s.record(verdict)
 }
 

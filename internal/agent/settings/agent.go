@@ -117,7 +117,8 @@ func (a Tables) validate(root config.Place) {
 		reviewer := a.Reviewers[name]
 		reviewer.validate(root.At("reviewers", name), name)
 		if other := byAgent[reviewer.Agent]; other != "" && reviewer.Agent != "" {
-			root.At("reviewers", name, "agent").Fail("that subagent is already the reviewer " + other + ": give each reviewer its own")
+			root.At("reviewers", name, "agent").Fail("that subagent is already the reviewer " + other +
+				": give each reviewer its own")
 		}
 		byAgent[reviewer.Agent] = name
 	}

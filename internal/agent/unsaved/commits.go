@@ -45,14 +45,16 @@ func (m Move) others() (args []string) {
 // would reach after a move, newest first. There are none if their changes have
 // been squashed or copied onto a branch that stays.
 func Stranded(ctx context.Context, repo *git.Repo, move Move) ([]string, error) {
-	out, err := repo.Output(ctx, slices.Concat([]string{"rev-list", "--topo-order", "--no-commit-header", "--format=%H %s", move.Tip, "--not"}, move.others(), []string{"--"})...)
+	list := []string{"rev-list", "--topo-order", "--no-commit-header", "--format=%H %s", move.Tip, "--not"}
+	out, err := repo.Output(ctx, slices.Concat(list, move.others(), []string{"--"})...)
 	if err != nil || out == "" {
 		return nil, err
 	}
 	var ids, described []string
 	for _, line := range git.SplitLines(out) {
 		id, subject, _ := strings.Cut(line, " ")
-		ids, described = append(ids, id), append(described, fmt.Sprintf("%s (%s)", git.Short(id), subject))
+		ids = append(ids, id)
+		described = append(described, fmt.Sprintf("%s (%s)", git.Short(id), subject))
 	}
 	if kept, err := copiedElsewhere(ctx, repo, move, ids); kept || err != nil {
 		return nil, err
@@ -66,7 +68,8 @@ const searched = "--max-count=1000"
 // copiedElsewhere reports whether the commits that stay make the same change as
 // the stranded ones, in one commit or one by one.
 func copiedElsewhere(ctx context.Context, repo *git.Repo, move Move, stranded []string) (bool, error) {
-	out, err := repo.Output(ctx, slices.Concat([]string{"rev-list", "--no-merges", searched, "^" + move.Tip}, move.others(), []string{"--"})...)
+	list := []string{"rev-list", "--no-merges", searched, "^" + move.Tip}
+	out, err := repo.Output(ctx, slices.Concat(list, move.others(), []string{"--"})...)
 	if err != nil || out == "" {
 		return false, err
 	}
@@ -81,7 +84,8 @@ func copiedElsewhere(ctx context.Context, repo *git.Repo, move Move, stranded []
 			wholes = append(wholes, stranded[0]+" "+base)
 		}
 	}
-	touched, err := repo.OutputWithStdin(ctx, git.Terminate(stranded, "\n"), "diff-tree", "--stdin", "--root", "--no-commit-id", "-r", "-z", "--name-only")
+	touched, err := repo.OutputWithStdin(ctx, git.Terminate(stranded, "\n"), "diff-tree", "--stdin", "--root",
+		"--no-commit-id", "-r", "-z", "--name-only")
 	if err != nil || touched == "" {
 		return false, err
 	}
@@ -105,13 +109,16 @@ func copiedElsewhere(ctx context.Context, repo *git.Repo, move Move, stranded []
 func patchIDs(ctx context.Context, repo *git.Repo, commits, paths []string) (ids []string, err error) {
 	const maxPaths = 100 // A few are enough to pick the commits, and they fit on a command line.
 	if paths != nil {
-		args := append([]string{"--literal-pathspecs", "rev-list", "--no-walk", "--stdin", "--"}, paths[:min(len(paths), maxPaths)]...)
+		args := append([]string{"--literal-pathspecs", "rev-list", "--no-walk", "--stdin", "--"},
+			paths[:min(len(paths), maxPaths)]...)
 		out, err := repo.OutputWithStdin(ctx, git.Terminate(commits, "\n"), args...)
-		if commits = git.SplitLines(out); err != nil || len(commits) == 0 {
+		commits = git.SplitLines(out)
+		if err != nil || len(commits) == 0 {
 			return nil, err
 		}
 	}
-	patches, err := repo.OutputWithStdin(ctx, git.Terminate(commits, "\n"), "diff-tree", "--stdin", "--root", "--patch", "--unified=0", "--full-index", "--no-renames")
+	patches, err := repo.OutputWithStdin(ctx, git.Terminate(commits, "\n"), "diff-tree", "--stdin", "--root", "--patch",
+		"--unified=0", "--full-index", "--no-renames")
 	if err != nil || patches == "" {
 		return nil, err
 	}

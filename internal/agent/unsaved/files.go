@@ -36,7 +36,8 @@ func Edits(ctx context.Context, repo *git.Repo, dir string, pathspecs []string) 
 		hidden, err = hiddenEdits(ctx, repo, dir, pathspecs)
 		return err
 	})
-	out, err := repo.From(dir).Output(ctx, limited(pathspecs, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=untracked")...)
+	out, err := repo.From(dir).Output(ctx, limited(pathspecs, "status", "--porcelain", "-z", "--no-renames",
+		"--untracked-files=no", "--ignore-submodules=untracked")...)
 	if hiddenErr := group.Wait(); err == nil {
 		err = hiddenErr
 	}
@@ -63,7 +64,8 @@ func limited(pathspecs []string, args ...string) []string {
 
 // hiddenEdits finds the edits that assume-unchanged and skip-worktree keep out of `git status`.
 func hiddenEdits(ctx context.Context, repo *git.Repo, dir string, pathspecs []string) (edits []Edit, err error) {
-	out, err := repo.From(dir).Output(ctx, limited(pathspecs, "ls-files", "-z", "-v", "--stage", "--full-name", "--sparse")...)
+	out, err := repo.From(dir).Output(ctx,
+		limited(pathspecs, "ls-files", "-z", "-v", "--stage", "--full-name", "--sparse")...)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +117,8 @@ func notOnDisk(ctx context.Context, repo *git.Repo, entries []filetree.Entry) (p
 // InTheWay lists the untracked files, ignored or not, that checking out a tree would replace.
 func InTheWay(ctx context.Context, repo *git.Repo, dir, tree string, pathspecs []string) (paths []string, err error) {
 	// Seen from the tree, what the index lacks has been deleted.
-	out, err := repo.From(dir).Output(ctx, limited(pathspecs, "diff-index", "--cached", "-z", "--name-status", "--no-renames", "--diff-filter=AD", tree)...)
+	out, err := repo.From(dir).Output(ctx,
+		limited(pathspecs, "diff-index", "--cached", "-z", "--name-status", "--no-renames", "--diff-filter=AD", tree)...)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +137,8 @@ func InTheWay(ctx context.Context, repo *git.Repo, dir, tree string, pathspecs [
 				path = dir // A file stands where a directory must go.
 			}
 		}
-		if _, err := os.Lstat(filepath.Join(repo.Root, path)); err == nil && !tracked[path] && !slices.Contains(paths, path) {
+		if _, err := os.Lstat(filepath.Join(repo.Root, path)); err == nil && !tracked[path] &&
+			!slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}
 	}

@@ -17,7 +17,8 @@ import (
 func InWorktree(ctx context.Context, worktree git.Worktree) (string, error) {
 	gitDir := git.DirOf(worktree.Path)
 	if gitDir == "" {
-		return "", fmt.Errorf("%s has lost its link to the repository (run `git worktree repair`)", plaintext.QuoteIfUnsafe(worktree.Path))
+		return "", fmt.Errorf("%s has lost its link to the repository (run `git worktree repair`)",
+			plaintext.QuoteIfUnsafe(worktree.Path))
 	}
 	repo := git.At(worktree.Path, gitDir, nil)
 	if lost, err := Uncommitted(ctx, worktree.Path); lost != "" || err != nil {

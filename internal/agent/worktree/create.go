@@ -171,7 +171,8 @@ func (c *creation) setUp(ctx context.Context) error {
 	cmd.Stdout = cmp.Or[io.Writer](c.Output, &printed)
 	cmd.Stderr = cmd.Stdout
 	if err := sys.Run(cmd); err != nil {
-		message := fmt.Sprintf("the setup line under [agent] failed (%v): correct it, and run this again\n%s", err, printed.String())
+		message := fmt.Sprintf("the setup line under [agent] failed (%v): correct it, and run this again\n%s", err,
+			printed.String())
 		return errors.New(strings.TrimSpace(message))
 	}
 	return nil

@@ -28,7 +28,8 @@ func Sanitise(name string) (string, error) {
 		return r != '_' && !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit)
 	}), "-")
 	if clean == "" || len(clean) > maxName {
-		return "", fmt.Errorf("a worktree's name needs a letter or a digit, and at most %d bytes: choose one such as fix-login", maxName)
+		return "", fmt.Errorf("a worktree's name needs a letter or a digit, and at most %d bytes: "+
+			"choose one such as fix-login", maxName)
 	}
 	return clean, nil
 }
@@ -59,7 +60,8 @@ func Remove(ctx context.Context, repo *git.Repo, nameOrPath string) (path string
 	i := slices.IndexFunc(worktrees, func(w git.Worktree) bool { return w.Path == path })
 	if i < 0 {
 		if _, absent := os.Lstat(path); absent == nil {
-			return "", nil, fmt.Errorf("%s is not a worktree of this repository, so it is left alone: see `git worktree list`",
+			return "", nil, fmt.Errorf("%s is not a worktree of this repository, so it is left alone: "+
+				"see `git worktree list`",
 				plaintext.QuoteIfUnsafe(path))
 		}
 		return "", nil, nil

@@ -49,7 +49,8 @@ func importPath(spec *ast.ImportSpec) string {
 // packageName is the name that convention gives the package at a path.
 func packageName(imported string) string {
 	name := path.Base(imported)
-	if version, ok := strings.CutPrefix(name, "v"); ok && version != "" && strings.Trim(version, "0123456789") == "" && version != "1" {
+	if version, ok := strings.CutPrefix(name, "v"); ok && version != "" && strings.Trim(version, "0123456789") == "" &&
+		version != "1" {
 		name = path.Base(path.Dir(imported))
 	}
 	name = strings.TrimPrefix(name, "go-")
@@ -63,7 +64,8 @@ func (r *Rule) describeGo() string {
 	var parts []string
 	for i, names := range [][]string{r.ForbidCall, r.ForbidImport, r.ForbidDiscard} {
 		if len(names) > 0 {
-			parts = append(parts, "do not "+[]string{"call", "import", "discard the result of"}[i]+" "+strings.Join(names, " or "))
+			parts = append(parts, "do not "+[]string{"call", "import",
+				"discard the result of"}[i]+" "+strings.Join(names, " or "))
 		}
 	}
 	if slices.Contains(r.ForbidDiscard, "*") {

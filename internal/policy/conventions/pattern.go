@@ -58,7 +58,9 @@ func shortest(texts []string) int {
 }
 
 func (p linePattern) mayMatch(text string) bool {
-	return p.needles == nil || slices.ContainsFunc(p.needles, func(needle string) bool { return strings.Contains(text, needle) })
+	return p.needles == nil || slices.ContainsFunc(p.needles, func(needle string) bool {
+		return strings.Contains(text, needle)
+	})
 }
 
 func (p linePattern) find(f *file) (numbers []int) {

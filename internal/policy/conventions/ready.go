@@ -54,7 +54,8 @@ func (d debugLeftovers) find(f *file) []int {
 // ownerlessTodos finds the word TODO in a comment, or at the start of a line,
 // with no name after it. The call context.TODO() is not one.
 func ownerlessTodos() func(*file) []int {
-	todo := newLinePattern(`(^[^\w"'` + "`" + `]*|(//|#|/\*|<!--|--|;|%|"""|''')(.*[^\w."'` + "`" + `])?)TODO($|[^\w.]|\.(\s|$))`)
+	todo := newLinePattern(`(^[^\w"'` + "`" + `]*|` +
+		`(//|#|/\*|<!--|--|;|%|"""|''')(.*[^\w."'` + "`" + `])?)TODO($|[^\w.]|\.(\s|$))`)
 	owned := regexp.MustCompile(`TODO(\s?\([^)\s][^)]*\)|:?\s*@\S)`)
 	return func(f *file) []int {
 		return slices.DeleteFunc(todo.find(f), func(number int) bool {

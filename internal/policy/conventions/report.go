@@ -25,7 +25,9 @@ func (s Set) Files(listing *filetree.Listing) (files []filetree.Entry) {
 
 // CheckFiles judges files as git has them.
 func (s Set) CheckFiles(ctx context.Context, repo filetree.Reader, files []filetree.Entry) ([]Verdict, error) {
-	return filetree.MapFiles(ctx, repo, files, func(file filetree.Entry, content []byte) Verdict { return s.Check(file.Path, content) })
+	return filetree.MapFiles(ctx, repo, files, func(file filetree.Entry, content []byte) Verdict {
+		return s.Check(file.Path, content)
+	})
 }
 
 // A Report says how well a whole tree keeps the rules.

@@ -98,7 +98,8 @@ func Selects(list glob.List, path string) bool {
 	if slices.ContainsFunc(list, func(pattern string) bool { return !strings.HasPrefix(pattern, "!") }) {
 		return list.Match(path)
 	}
-	return !under(path, "vendor") && !under(path, "node_modules") && !under(path, "testdata") && (len(list) == 0 || list.Match(path))
+	return !under(path, "vendor") && !under(path, "node_modules") && !under(path, "testdata") &&
+		(len(list) == 0 || list.Match(path))
 }
 
 func under(path, dir string) bool { return strings.Contains("/"+path, "/"+dir+"/") }

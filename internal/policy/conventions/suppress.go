@@ -21,7 +21,8 @@ func Suppressed(id, above, line string) bool {
 func excuses(id, line string) bool {
 	for _, excuse := range strings.Split(line, SuppressionWord)[1:] {
 		words := strings.Fields(excuse)
-		if len(words) > 1 && slices.Contains(strings.Split(strings.TrimSuffix(words[0], ":"), ","), id) && isReason(words[1:]) {
+		if len(words) > 1 && slices.Contains(strings.Split(strings.TrimSuffix(words[0], ":"), ","), id) &&
+			isReason(words[1:]) {
 			return true
 		}
 	}

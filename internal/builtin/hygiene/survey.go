@@ -54,7 +54,7 @@ func (s *surveys) of(tree checks.Tree) *Survey {
 	defer s.mu.Unlock()
 	if s.tree != tree {
 		s.tree = tree
-		s.survey = NewSurvey(tree.(Contents), tree.Listing(), tree.Table)
+		s.survey = NewSurvey(tree, tree.Listing(), tree.Table)
 	}
 	return s.survey
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/glob"
 	"github.com/treemark/treemark/internal/builtin/golangci"
+	"github.com/treemark/treemark/internal/config"
 )
 
 // A command is one hook of any manager's, as a line for sh.
@@ -52,7 +53,7 @@ func (im *importer) addCommand(c command) (string, error) {
 		return "", err
 	}
 	behind := im.behind(c.Dir, c.Run)
-	all := c.Run + "\n" + behind
+	all := withoutComments(c.Run) + "\n" + behind
 	if use := regexp.MustCompile(cannotRun).FindString(all); use != "" {
 		return "", fmt.Errorf("it uses %s, which a check cannot", use)
 	}
@@ -163,6 +164,9 @@ func (im *importer) inputsFor(triggers glob.List, text string) glob.List {
 // settingsFiles returns globs for where the tools of this repository are likely to keep their settings.
 func (p *project) settingsFiles() glob.List {
 	files := glob.List{"**/.*"}
+	if len(p.matching(files)) == 0 {
+		files = append(files, config.FileName) // Inputs that match nothing draw a warning.
+	}
 	for _, pattern := range []string{
 		".config", "**/Makefile", "**/*.mk", "**/{package,tsconfig*,biome}.json", "**/*.config.*",
 		"**/{pyproject,ruff,typos,_typos,mise}.toml", "**/{setup.cfg,tox.ini,staticcheck.conf}",

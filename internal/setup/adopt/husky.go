@@ -72,7 +72,7 @@ func (im *importer) huskyHook(hook, text string) {
 	text = strings.TrimSpace(text)
 	tier := checks.Verify
 	switch {
-	case len(parseScript(text).calls()) == 0 && strings.TrimSpace(regexp.MustCompile(`(?m)^\s*#.*`).ReplaceAllString(text, "")) == "":
+	case strings.TrimSpace(withoutComments(text)) == "":
 		return
 	case hook == "commit-msg":
 		im.leave(hook, im.addMessageHook(hook, text+im.behind("", text)))
@@ -93,11 +93,13 @@ func (im *importer) huskyHook(hook, text string) {
 		return
 	}
 	for _, step := range steps {
-		if im.isLintStaged(step) && im.importLintStaged() {
+		isLintStaged := im.isLintStaged(step)
+		if isLintStaged && im.importLintStaged() {
 			continue
 		}
-		name := strings.Join(firstWords(regexp.MustCompile(`^(npx|npm run|pnpm exec|--\S*| )+`).ReplaceAllString(step, "")), " ")
-		im.addNodeCommand(command{name: name, Settings: checks.Settings{Run: step, Tier: tier}})
+		name := firstWords(regexp.MustCompile(`^(npx|npm run|pnpm exec|--\S*| )+`).ReplaceAllString(step, ""))
+		settings := checks.Settings{Run: step, Tier: tier}
+		im.addNodeCommand(command{name: strings.Join(name, " "), Settings: settings, restages: isLintStaged})
 	}
 }
 

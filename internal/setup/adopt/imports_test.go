@@ -22,7 +22,7 @@ import (
 // enterProject makes the repository that the files are imported into.
 func enterProject(t *testing.T) *project {
 	scratch := gittest.Enter(t)
-	for _, file := range []string{"web/a.js", "docs/a.rst", "a.go"} {
+	for _, file := range []string{"web/a.js", "docs/a.rst", "a.go", ".editorconfig"} {
 		scratch.Write(file, "")
 	}
 	scratch.Write("go.mod", "module example.com/m")

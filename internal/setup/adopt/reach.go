@@ -34,7 +34,7 @@ func (r *reach) add(dir, name string, read func() string) {
 		return
 	}
 	r.seen[dir+" "+name] = true
-	text := regexp.MustCompile(`(?m)^\s*#.*`).ReplaceAllString(read(), "")
+	text := withoutComments(read())
 	r.text.WriteString(text + "\n")
 	r.follow(dir, text)
 }

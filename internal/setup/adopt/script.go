@@ -125,5 +125,10 @@ func nestedScript(call *syntax.CallExpr) (text string, found bool) {
 	return literal(call.Args[2])
 }
 
+// withoutComments removes the lines that are only a comment.
+func withoutComments(text string) string {
+	return regexp.MustCompile(`(?m)^\s*#.*`).ReplaceAllString(text, "")
+}
+
 // matches compiles its pattern each time, so that no hook pays for that at start-up.
 func matches(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }

@@ -15,7 +15,8 @@ const maxSearched = 1 << 20
 // the line where the enclosing block starts. So this looks for the shortest
 // start of the text that has the same fault.
 func YAMLFault(text string, fault error, parse func(string) error) (line int, problem string) {
-	parts := regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s*)?(?:line (\d+): )?(.*)`).FindStringSubmatch(fault.Error())
+	form := regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s*)?(?:line (\d+): )?(.*)`)
+	parts := form.FindStringSubmatch(fault.Error())
 	line, _ = strconv.Atoi(parts[1])
 	problem = QuoteIfUnsafe(parts[2])
 	if len(text) > maxSearched || line > 0 && strings.Contains(fault.Error(), "unmarshal errors") {

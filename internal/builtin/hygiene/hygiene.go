@@ -38,7 +38,7 @@ const (
 // version changes with any verdict, or with what the tables hold.
 const version = "1"
 
-// AnyContent, in place of an object id in [checks.Settings.Old], excuses a path whatever it holds.
+// AnyContent stands for an object id in [checks.Settings.Old], and excuses a path whatever it holds.
 const AnyContent = "*"
 
 // A Finding is one file that breaks a check.
@@ -101,17 +101,19 @@ func Checks(cfg *config.Config) []checks.Check {
 			Plan: func(_ context.Context, in *checks.Input) (*checks.Plan, error) { return k.plan(in, shared), nil },
 		}
 		if k.mend != nil {
-			check.Fix = &checks.Fixer{
-				Covers:  func(path string) bool { return conventions.Selects(cfg.Checks[k.name].Files, path) },
-				Careful: true,
-				Run: func(ctx context.Context, in *checks.Input, x checks.Exec, wanted func(string) bool, r checks.Reporter) error {
-					return k.fix(ctx, shared.of(in.Tree), in.Settings, x, wanted, r)
-				},
-			}
+			check.Fix = k.fixer(cfg.Checks[k.name], shared)
 		}
 		all = append(all, check)
 	}
 	return all
+}
+
+func (k kind) fixer(settings checks.Settings, shared *surveys) *checks.Fixer {
+	run := func(ctx context.Context, in *checks.Input, x checks.Exec, wanted func(string) bool, r checks.Reporter) error {
+		return k.fix(ctx, shared.of(in.Tree), in.Settings, x, wanted, r)
+	}
+	covers := func(path string) bool { return conventions.Selects(settings.Files, path) }
+	return &checks.Fixer{Covers: covers, Careful: true, Run: run}
 }
 
 func (k kind) plan(in *checks.Input, shared *surveys) *checks.Plan {

@@ -20,8 +20,8 @@ import (
 
 // These keep a parser's memory in bounds. A file past them fails, since it was not checked.
 const (
-	maxParsedBytes = 32 << 20
-	maxParsedItems = 400_000
+	maxParsedBytes = 16 << 20
+	maxParsedItems = 250_000
 	tooLarge       = "the file is too large to be parsed: leave it out of the check's files"
 )
 

@@ -46,7 +46,8 @@ func (j *judge) plan(ctx context.Context, in *checks.Input) (*checks.Plan, error
 		if err != nil {
 			return nil, err
 		}
-		definitions = append(definitions, marker.Fact{Kind: marker.Definition, Name: "the rule " + rule.ID, Value: marker.Hash(text)})
+		definition := marker.Fact{Kind: marker.Definition, Name: "the rule " + rule.ID, Value: marker.Hash(text)}
+		definitions = append(definitions, definition)
 		isCovered := func(file filetree.Entry) bool { return rule.Covers(file.Path) }
 		if rule.Paths != nil && !slices.ContainsFunc(files, isCovered) {
 			plan.Warnings = append(plan.Warnings, fmt.Sprintf(

@@ -29,7 +29,8 @@ func AddedLines(ctx context.Context, tree *engine.Tree, revision string, out io.
 		return err
 	}
 	if base == "" {
-		fmt.Fprintf(out, "treemark: %s has no base to compare with, so the rules for added lines were not applied\n", tree.Subject)
+		fmt.Fprintf(out, "treemark: %s has no base to compare with, so the rules for added lines were not applied\n",
+			tree.Subject)
 		return nil
 	}
 	found, err := addedSince(ctx, tree, conventions.Compile(cfg, config.AddedLines), base)
@@ -54,7 +55,9 @@ func StagedLines(ctx context.Context, tree *engine.Tree, out io.Writer) error {
 	return refuseAdded(tree, found, out, "Correct that and `git add` it, then run:\n  git commit")
 }
 
-func addedSince(ctx context.Context, tree *engine.Tree, set conventions.Set, base string) (found []conventions.Violation, err error) {
+func addedSince(
+	ctx context.Context, tree *engine.Tree, set conventions.Set, base string,
+) (found []conventions.Violation, err error) {
 	edits, err := tree.Objects().Edits(ctx, base, tree.ID)
 	if err != nil {
 		return nil, err
@@ -72,8 +75,10 @@ func addedSince(ctx context.Context, tree *engine.Tree, set conventions.Set, bas
 		if edit := edits[0]; entry == edit.Before {
 			before = bytes.Clone(content)
 		} else {
-			found = append(found, set.Added(conventions.Edit{OldPath: edit.Before.Path, Path: entry.Path, Before: before, After: content})...)
-			edits, before = edits[1:], nil
+			change := conventions.Edit{OldPath: edit.Before.Path, Path: entry.Path, Before: before, After: content}
+			found = append(found, set.Added(change)...)
+			edits = edits[1:]
+			before = nil
 		}
 		return nil
 	})
@@ -89,5 +94,6 @@ func refuseAdded(tree *engine.Tree, found []conventions.Violation, out io.Writer
 		return nil
 	}
 	listed := strings.ReplaceAll("\n"+conventions.Listed(blocking, listLimit), "\n", "\n  ")
-	return exit.Refusal(fmt.Sprintf("%s adds lines that break the rules:%s\n%s\n%s", tree.Subject, listed, conventions.HowToSuppress(blocking[0].Rule), remedy))
+	return exit.Refusal(fmt.Sprintf("%s adds lines that break the rules:%s\n%s\n%s",
+		tree.Subject, listed, conventions.HowToSuppress(blocking[0].Rule), remedy))
 }

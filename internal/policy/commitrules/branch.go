@@ -30,10 +30,12 @@ func Protected(ctx context.Context, repo *git.Repo, cfg *config.Config) error {
 		return nil // HEAD is detached.
 	}
 	branch := strings.TrimPrefix(ref, "refs/heads/")
-	if err != nil || !slices.ContainsFunc(cfg.Commit.Protected, func(pattern string) bool { return glob.Exactly(pattern, branch) }) {
+	isBranch := func(pattern string) bool { return glob.Exactly(pattern, branch) }
+	if err != nil || !slices.ContainsFunc(cfg.Commit.Protected, isBranch) {
 		return err
 	}
-	return exit.Refusal(fmt.Sprintf("%s is a protected branch. For one deliberate commit, such as a squash merge, run:\n  %s=1 git commit\n"+
+	return exit.Refusal(fmt.Sprintf("%s is a protected branch. "+
+		"For one deliberate commit, such as a squash merge, run:\n  %s=1 git commit\n"+
 		"Otherwise take your changes to a branch:\n  git switch -c NAME", plaintext.QuoteIfUnsafe(branch), AllowProtected))
 }
 
@@ -45,9 +47,11 @@ func Changelog(cfg *config.Config, change classify.Result) error {
 	}
 	file := path.Clean(cfg.Commit.Changelog)
 	// It may be a directory with a file for each entry.
-	if slices.ContainsFunc(change.Paths, func(changed classify.Path) bool { return strings.HasPrefix(changed.Path+"/", file+"/") }) {
+	isEntry := func(changed classify.Path) bool { return strings.HasPrefix(changed.Path+"/", file+"/") }
+	if slices.ContainsFunc(change.Paths, isEntry) {
 		return nil
 	}
-	return exit.Refusal(fmt.Sprintf("the branch needs an entry in %s, since %s. Write one, then run:\n  git add %s && git commit",
+	return exit.Refusal(fmt.Sprintf("the branch needs an entry in %s, since %s. "+
+		"Write one, then run:\n  git add %s && git commit",
 		plaintext.QuoteIfUnsafe(file), change.Summary(), shell.Quote(shell.Operand(file))))
 }

@@ -22,14 +22,20 @@ type tokenShape struct {
 var tokenShapes = sync.OnceValue(func() []tokenShape {
 	return []tokenShape{
 		{"an AWS access key", []string{"AKIA", "ASIA"}, true, lazy(`A(KI|SI)A[A-Z0-9]{16}([^A-Za-z0-9]|$)`)},
-		{"an AWS secret key", []string{"secret_access_key", "secret-access-key", "SECRET_ACCESS_KEY", "ecretAccessKey", "aws_secret_key", "AWS_SECRET_KEY"}, false,
-			lazy(`(?i)(secret[_-]?access|aws_secret)[_-]?key[\\"'\]\s]*(:=|=>|[:=,>\s])[\\"'\s]*[a-z0-9/+]{40}([^\w/+=(.]|$)`)},
+		{"an AWS secret key", []string{
+			"secret_access_key", "secret-access-key", "SECRET_ACCESS_KEY", "ecretAccessKey",
+			"aws_secret_key", "AWS_SECRET_KEY",
+		}, false,
+			lazy(`(?i)(secret[_-]?access|aws_secret)[_-]?key[\\"'\]\s]*(:=|=>|[:=,>\s])` +
+				`[\\"'\s]*[a-z0-9/+]{40}([^\w/+=(.]|$)`)},
 		{"a GitHub token", []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"}, false,
-			lazy(`g(h[pousr]_[A-Za-z0-9]{36,}|hs_[A-Za-z0-9]+_eyJ[\w.-]{36,}|ithub_pat_[A-Za-z0-9]{20,}_[A-Za-z0-9]{40,}|ithub_pat_\w{82})`)},
+			lazy(`g(h[pousr]_[A-Za-z0-9]{36,}|hs_[A-Za-z0-9]+_eyJ[\w.-]{36,}` +
+				`|ithub_pat_[A-Za-z0-9]{20,}_[A-Za-z0-9]{40,}|ithub_pat_\w{82})`)},
 		{"an Anthropic key", []string{"sk-ant-"}, false, lazy(`sk-ant-[a-z]+\d\d-[\w-]{32,}`)},
 		{"an OpenAI key", []string{"sk-"}, true, lazy(`sk-((proj|svcacct|admin|None)-[\w-]{40,}|[A-Za-z0-9]{48,})`)},
 		{"a Slack token", []string{"xox", "xapp-"}, false, lazy(`x(ox[abceoprs]|app)-\d+-[A-Za-z0-9-]{20,}`)},
-		{"a Slack webhook", []string{"hooks.slack.com"}, false, lazy(`hooks\.slack\.com/(services|workflows|triggers)/[A-Z0-9/]{12,}/[A-Za-z0-9]{23,}`)},
+		{"a Slack webhook", []string{"hooks.slack.com"}, false,
+			lazy(`hooks\.slack\.com/(services|workflows|triggers)/[A-Z0-9/]{12,}/[A-Za-z0-9]{23,}`)},
 	}
 })
 
@@ -104,5 +110,6 @@ func afterKeyHeader(line []byte) (rest []byte, alone, found bool) {
 // whether the key could still come on a later line.
 func readKeyBody(text []byte) (material, undecided bool) {
 	body := text[len(keyPreamble().Find(text)):]
-	return keyMaterial().Match(body) && !holdsAny(body, "xxxxxxxx", "XXXXXXXX"), len(body) == 0 && !holdsAny(text, "...", "…")
+	material = keyMaterial().Match(body) && !holdsAny(body, "xxxxxxxx", "XXXXXXXX")
+	return material, len(body) == 0 && !holdsAny(text, "...", "…")
 }

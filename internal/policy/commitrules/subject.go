@@ -28,7 +28,8 @@ func LintSubject(subject string) error {
 		return nil
 	}
 	return exit.Refusal(fmt.Sprintf("%.200q is not a conventional subject: %s.\n"+
-		"Write \"type: description\" or \"type(scope): description\", such as \"fix(parser): accept empty input\"", subject, problem))
+		"Write \"type: description\" or \"type(scope): description\", such as \"fix(parser): accept empty input\"",
+		subject, problem))
 }
 
 func subjectProblem(subject string) string {
@@ -89,7 +90,7 @@ func (c Cleanup) Subject(message []byte) string {
 	if prefix == "auto" {
 		prefix = "#"
 		for _, line := range lines {
-			if len(line) == 1 && strings.Contains("#;@!$%^&|:", line) {
+			if len(line) == 1 && strings.ContainsAny(line, "#;@!$%^&|:") {
 				prefix = line
 			}
 		}

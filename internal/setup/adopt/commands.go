@@ -3,6 +3,7 @@ package adopt
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -173,6 +174,17 @@ func (p *project) settingsFiles() glob.List {
 	} {
 		if len(p.matching(glob.List{pattern})) > 0 {
 			files = append(files, pattern)
+		}
+	}
+	return files
+}
+
+// filesNamedBy returns globs for the tracked files that arguments such as --config=FILE name.
+func (p *project) filesNamedBy(dir string, args []string) (files glob.List) {
+	for _, arg := range args {
+		file := path.Join(dir, arg[strings.LastIndexByte(arg, '=')+1:])
+		if entry, _ := p.listing.Find(file); entry.Mode.Regular() {
+			files = append(files, glob.Escape(file))
 		}
 	}
 	return files

@@ -133,7 +133,8 @@ func (p *project) fitRules(ctx context.Context, d *draft) error {
 		return conventions.Compile(&config.Config{Conventions: alone}, config.WholeFiles)
 	}
 	if len(compile(rule{id: config.DebugLeftovers}).Files(p.listing)) > 0 && !d.hasRule(config.DebugLeftovers) {
-		d.rules = append(d.rules, rule{id: config.DebugLeftovers, origin: "console.log, debugger, pdb, breakpoint() and dbg!"})
+		const origin = "console.log, debugger, pdb, breakpoint() and dbg!"
+		d.rules = append(d.rules, rule{id: config.DebugLeftovers, origin: origin})
 	}
 	for i := range d.rules {
 		r := &d.rules[i]

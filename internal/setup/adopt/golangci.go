@@ -28,7 +28,8 @@ func (p *project) findGolangciPins(ctx context.Context, _ *draft) error {
 		p.pins[dir] = pin
 	}
 	// The step's own keys are indented, and none starts with a dash.
-	step := regexp.MustCompile(`golangci/golangci-lint-action@.*\n(?: +[^ \n-].*\n)*? +version: *["']?` + golangci.VersionPattern)
+	step := regexp.MustCompile(`golangci/golangci-lint-action@.*\n(?: +[^ \n-].*\n)*? +version: *["']?` +
+		golangci.VersionPattern)
 	for _, workflow := range p.matching(glob.List{".github/workflows/*.{yml,yaml}"}) {
 		if match := step.FindStringSubmatch(p.textOf(workflow)); match != nil {
 			p.workflowGolangci = "v" + match[1]
@@ -78,7 +79,8 @@ func (im *importer) asGolangci(c command) string {
 	if matches(`^[\w.][\w./-]*/golangci-lint$`, program) && !im.isOnDisk(path.Join(c.Dir, program)) {
 		line = golangci.Lint + " " + args
 	}
-	call := regexp.MustCompile(`^(?:go tool |go run \S+/cmd/)?golangci-lint(?:@` + golangci.VersionPattern + `)? (run|fmt)( .*)?$`)
+	call := regexp.MustCompile(`^(?:go tool |go run \S+/cmd/)?golangci-lint(?:@` + golangci.VersionPattern +
+		`)? (run|fmt)( .*)?$`)
 	match := call.FindStringSubmatch(line)
 	if match == nil || strings.HasPrefix(line, "go run") && match[1] == "" {
 		return "" // Without a version, `go run` takes the one that go.mod requires.
@@ -96,6 +98,9 @@ func (im *importer) asGolangci(c command) string {
 	}
 	wanted.Version = im.golangciVersion(wanted)
 	wanted.Inputs = im.inputsFor(append(c.triggers, c.Files...), line)
+	if wanted.Inputs != nil {
+		wanted.Inputs = append(wanted.Inputs, im.filesNamedBy(c.Dir, wanted.Flags)...)
+	}
 	name := golangci.Lint
 	if match[2] == "fmt" {
 		name = golangci.Format

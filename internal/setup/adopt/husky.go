@@ -26,7 +26,8 @@ func (p *project) importHusky(_ context.Context, d *draft) error {
 			}
 			return nil
 		}, "package.json")
-		p.note(`to retire husky, delete "husky" in package.json, and run: treemark uninstall && npm uninstall husky && treemark install`)
+		p.note(`to retire husky, delete "husky" in package.json, and run: ` +
+			"treemark uninstall && npm uninstall husky && treemark install")
 		return err
 	}
 	for _, entry := range p.listing.Children(huskyDir) {
@@ -149,7 +150,8 @@ const nodePath = `PATH="$PWD/node_modules/.bin:$PATH"`
 // addNodeCommand adds a plain command whose program may be one of the repository's Node packages.
 func (im *importer) addNodeCommand(c command) {
 	program, _, _ := strings.Cut(c.Run, " ")
-	mayBePackage := im.has("package.json") && matches(`^[\w.-]+$`, program) && !matches(`^(go|npm|npx|pnpm|yarn|bun)`, program)
+	mayBePackage := im.has("package.json") && matches(`^[\w.-]+$`, program) &&
+		!matches(`^(go|npm|npx|pnpm|yarn|bun)`, program)
 	if im.isNodeProgram(program) || mayBePackage && !im.isInstalled(program) {
 		c.Run = nodePath + " " + c.Run
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/treemark/treemark/glob"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/plaintext"
 )
@@ -105,6 +106,11 @@ var errOtherHook = errors.New("only pre-commit and pre-push become checks")
 func (im *importer) addMessageHook(name, command string) error {
 	if !matches(`\b(commitlint|commitizen|cz +check|conventional-pre-commit|cog +verify|convco +check)\b`, command) {
 		return errOtherHook
+	}
+	for _, file := range im.matching(glob.List{"{.commitlintrc,.commitlintrc.*,commitlint.config.*}"}) {
+		if strings.Contains(command, "commitlint") && !strings.Contains(im.textOf(file), "conventional") {
+			return fmt.Errorf("%s has rules of its own, and %w", file, errOtherHook)
+		}
 	}
 	im.draft.commit.Conventional = true
 	im.cover(name, "conventional in [commit], which judges the subject's form and none of that tool's other rules")

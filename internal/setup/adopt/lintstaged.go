@@ -50,7 +50,8 @@ func (im *importer) importLintStaged() bool {
 			if !isSplit {
 				return false
 			}
-			settings := checks.Settings{Run: shell.JoinWords(argv) + " " + allFiles, Files: glob.List{files}, Tier: checks.Verify}
+			run := shell.JoinWords(argv) + " " + allFiles
+			settings := checks.Settings{Run: run, Files: glob.List{files}, Tier: checks.Verify}
 			name := slices.DeleteFunc(firstWords(task), func(word string) bool { return word == "npx" || word[0] == '-' })
 			if task != "git add" {
 				commands = append(commands, command{name: strings.Join(name, " "), Settings: settings, restages: true})
@@ -74,7 +75,8 @@ func (im *importer) lintStagedConfig() string {
 		case matches(`\.[cm]?[jt]s$`, file):
 			// An object of strings and lists reads the same as YAML.
 			bare := regexp.MustCompile(`(?m)^\s*//.*|(?s:^/\*.*?\*/)`).ReplaceAllString(text, "")
-			object := regexp.MustCompile(`^\s*(?:export default|module\.exports =)\s*(\{(?:'[^'\\]*'|"[^"]*"|[\s:,\[\]])*\});?\s*$`)
+			object := regexp.MustCompile(`^\s*(?:export default|module\.exports =)\s*` +
+				`(\{(?:'[^'\\]*'|"[^"]*"|[\s:,\[\]])*\});?\s*$`)
 			match := object.FindStringSubmatch(bare)
 			if match == nil {
 				return ""

@@ -161,8 +161,10 @@ func (hook preCommitHook) asCommand() (c command, isPlain bool) {
 
 // judgesProject matches the ids of well-known hooks that judge more than the files that they are handed.
 const judgesProject = `(^|[-_])(go-?(vet|build|critic|sec|staticcheck|revive)|tests?|pytest|build|tidy|golangci|staticcheck` +
-	`|mypy|pyright|pylint|tsc|cargo|clippy|terraform|tflint|helm|docs|buf|lock|gitleaks|trufflehog|actionlint|zizmor)($|[-_])` +
-	`|^(check-hooks-apply|check-useless-excludes|no-commit-to-branch|forbid-(new-)?submodules|destroyed-symlinks|commitizen-branch)$`
+	`|mypy|pyright|pylint|tsc|cargo|clippy|terraform|tflint|helm|docs|buf|lock` +
+	`|gitleaks|trufflehog|actionlint|zizmor)($|[-_])` +
+	`|^(check-hooks-apply|check-useless-excludes|no-commit-to-branch` +
+	`|forbid-(new-)?submodules|destroyed-symlinks|commitizen-branch)$`
 
 // delegate has prek or pre-commit run a hook, since they know its repository and install its environment.
 func (im *importer) delegate(hook preCommitHook) error {
@@ -184,13 +186,8 @@ func (im *importer) delegate(hook preCommitHook) error {
 			globs = glob.List{"**"}
 		}
 		c.Files = globs
-		c.Inputs = im.settingsFiles()
+		c.Inputs = append(im.settingsFiles(), im.filesNamedBy("", hook.Args)...)
 		c.Run += " --files " + allFiles
-		for _, arg := range hook.Args {
-			if file := arg[strings.LastIndexByte(arg, '=')+1:]; file != "." && im.has(file) {
-				c.Inputs = append(c.Inputs, glob.Escape(file))
-			}
-		}
 	}
 	if matches(`fix|fmt|format|black|sort|prettier|imports|upgrade|docs|tidy|golines|`+editsFiles, about) {
 		c.Fix = c.Run + " || " + c.Run // A run that changes a file fails.

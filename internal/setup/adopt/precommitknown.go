@@ -110,7 +110,8 @@ func (im *importer) protect(branches []string) bool {
 	if len(branches) == 0 {
 		branches = []string{"main", "master"}
 	}
-	if slices.ContainsFunc(branches, func(branch string) bool { return !matches(`^[\w./-]+$`, branch) || matches(`^refs/`, branch) }) {
+	isOdd := func(branch string) bool { return !matches(`^[\w./-]+$`, branch) || strings.HasPrefix(branch, "refs/") }
+	if slices.ContainsFunc(branches, isOdd) {
 		return false
 	}
 	im.draft.commit.Protected = append(im.draft.commit.Protected, branches...)

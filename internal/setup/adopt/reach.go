@@ -95,7 +95,8 @@ func (p *project) recipe(dir, target string) string {
 	}
 	variable := regexp.MustCompile(`\$[({]\w+[)}]`)
 	valueOf := func(use string) string {
-		values := regexp.MustCompile(`(?m)^`+use[2:len(use)-1]+`\s*[:?+]*=[ \t]*([^#\n]*)`).FindAllStringSubmatch(makefile, -1)
+		name := strings.Trim(use, "$(){}")
+		values := regexp.MustCompile(`(?m)^`+name+`\s*[:?+]*=[ \t]*([^#\n]*)`).FindAllStringSubmatch(makefile, -1)
 		if len(values) != 1 || len(values[0][1]) > 200 {
 			return use
 		}
@@ -124,7 +125,7 @@ func (p *project) packageJSON(dir string) (file packageFile) {
 func (im *importer) carryPrograms(dir, text string) error {
 	line, err := shell.Parse(text)
 	if err != nil {
-		return nil // Validating the check explains it.
+		return fmt.Errorf("it is not a line for sh: %w", err)
 	}
 	for _, program := range line.Uses().Programs {
 		file := path.Join(dir, program)

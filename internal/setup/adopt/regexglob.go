@@ -33,7 +33,8 @@ func globsFor(expression string) ([]string, error) {
 		spelling = strings.TrimPrefix(anything+spelling, anything+begin)
 		spelling = strings.TrimSuffix(spelling+anything, end+anything)
 		spelling = regexp.MustCompile(`\**\x00[\x00*]*`).ReplaceAllString(spelling, anything)
-		if strings.ContainsAny(spelling, begin+end) || strings.Contains(spelling, "**") || strings.Count(spelling, anything) > 4 {
+		if strings.ContainsAny(spelling, begin+end) || strings.Contains(spelling, "**") ||
+			strings.Count(spelling, anything) > 4 {
 			return nil, fault
 		}
 		globs = append(globs, acrossDirectories(spelling)...)

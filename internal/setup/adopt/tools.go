@@ -73,7 +73,8 @@ func (p *project) noteChecks(_ context.Context, d *draft) error {
 	for _, c := range d.checks {
 		c.Needs = slices.DeleteFunc(c.Needs, func(need string) bool { return d.check(need).off != "" })
 		if c.off != "" {
-			p.note(fmt.Sprintf("the check %s is off, since %s: see to that, then delete its line enabled = false", c.name, c.off))
+			p.note(fmt.Sprintf("the check %s is off, since %s: see to that, then delete its line enabled = false",
+				c.name, c.off))
 		}
 		if c.runsGoTests {
 			p.note("the check " + c.name + " runs Go tests in its own way, and the built-in test runs them too. " +

@@ -12,6 +12,7 @@ import (
 	"github.com/treemark/treemark/internal/machine"
 	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/internal/snapshot"
+	"github.com/treemark/treemark/marker"
 )
 
 // inheritedFailures returns a note for each check with failures that the change
@@ -39,6 +40,10 @@ func (t *Tree) inheritedFailures(
 	defer w.close()
 	w.take = func(context.Context) (*snapshot.Snapshot, error) { return nil, errors.ErrUnsupported }
 	for _, j := range failed {
+		// A check that reads history depends on the whole tree, and may fail for the commits or the branch alone.
+		if base.ID == t.ID && results[j].readHistory() {
+			continue
+		}
 		names := inheritedUnits(ctx, j, results[j], base.planOf(ctx, w, p, j), w.facts)
 		if len(names) == 0 {
 			continue
@@ -113,6 +118,12 @@ func inheritedUnits(ctx context.Context, j *job, r *result, atBase []unit, base 
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// readHistory reports whether any failure may have come of git's history.
+func (r *result) readHistory() bool {
+	isHistory := func(fact marker.Fact) bool { return fact.Kind == marker.History }
+	return slices.ContainsFunc(r.failures, func(f checks.Failure) bool { return slices.ContainsFunc(f.Seen, isHistory) })
 }
 
 func (j *job) keysByUnit() map[*checks.Unit]string {

@@ -8,6 +8,7 @@ import (
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/engine"
 	"github.com/treemark/treemark/internal/report"
+	"github.com/treemark/treemark/internal/report/exit"
 )
 
 // fixStaged applies the fixes of the checks that the staged tree fails, and reports whether that changed it.
@@ -29,7 +30,12 @@ func (h *hook) fixStaged(ctx context.Context, tree *engine.Tree) (fixed bool, er
 	if err != nil {
 		return false, err
 	}
+	// What a fix found and could not mend, its check is about to say.
+	outcome.Failed = slices.DeleteFunc(outcome.Failed, func(c *engine.CheckOutcome) bool { return c.Reason == "" })
 	printer.Fixes(outcome, true)
+	if len(outcome.Skipped) > 0 {
+		return false, exit.Code(exit.Failed)
+	}
 	return len(outcome.Replaced) > 0, nil
 }
 

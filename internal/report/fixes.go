@@ -14,7 +14,7 @@ func (p *Printer) Fixes(o *engine.FixOutcome, staged bool) {
 	for _, path := range o.Replaced {
 		fmt.Fprintf(p.out, "%s    %s\n", p.paint(green, "fixed"), fromUser(path))
 	}
-	why := "which is not the file that was fixed: if you were editing it, run `" + p.Commands.Spell(checks.FixCommand) + "` again"
+	why := p.Commands.Within("which is not the file that was fixed: if you were editing it, run `treemark fix` again")
 	if staged {
 		why = "whose unstaged edits conflict with the fix"
 	}

@@ -127,7 +127,9 @@ func (p *Printer) Finished(check *engine.CheckOutcome) {
 		p.printFailure(check.Name, engine.Failure{Output: check.SoFar})
 	}
 	p.endFailures()
-	fmt.Fprintf(p.out, "%s  %-*s  %s\n", p.label(check.Status), p.width, check.Name, p.paint(dim, p.Commands.Within(detail(check))))
+	more := p.paint(dim, p.Commands.Within(detail(check)))
+	line := fmt.Sprintf("%s  %-*s  %s", p.label(check.Status), p.width, check.Name, more)
+	fmt.Fprintln(p.out, strings.TrimRight(line, " "))
 }
 
 // detail is what a check's line says after its name.

@@ -339,7 +339,8 @@ func (v *victim) corrupt(dir string) {
 // TestManyWorktrees commits and pushes from eight worktrees at once, twice each.
 func TestManyWorktrees(t *testing.T) {
 	v := newVictim(t)
-	v.Write("treemark.toml", "modules = []\n[checks.commit]\nrun = '! grep BAD data.txt'\n[checks.push]\nrun = '! grep WRONG data.txt'\ntier = 'ci'\n")
+	v.Write("treemark.toml", "modules = []\n[checks.commit]\nrun = '! grep BAD data.txt'\n"+
+		"[checks.push]\nrun = '! grep WRONG data.txt'\ntier = 'ci'\n")
 	v.Commit("Configure")
 	origin := t.TempDir()
 	v.Git("init", "-q", "--bare", origin)
@@ -356,7 +357,8 @@ func TestManyWorktrees(t *testing.T) {
 		all.Go(func() {
 			for round := range 2 {
 				word := []string{"good", "WRONG", "BAD"}[(i+round)%3]
-				script := fmt.Sprintf("echo %s %d %d >data.txt; git commit -q -a -m More || exit 10; git push -q origin HEAD || exit 20", word, i/4, round)
+				script := fmt.Sprintf("echo %s %d %d >data.txt; ", word, i/4, round) +
+					"git commit -q -a -m More || exit 10; git push -q origin HEAD || exit 20"
 				cmd := worktree.Command("sh", "-c", script)
 				out, _ := cmd.CombinedOutput()
 				if want := map[string]int{"BAD": 10, "WRONG": 20}[word]; cmd.ProcessState.ExitCode() != want {

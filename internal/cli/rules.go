@@ -51,7 +51,8 @@ func (a *app) rulesCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report, err := conventions.Compile(cfg, config.WholeFiles, config.AddedLines).Score(ctx, tree.Objects(), listing, depth)
+		rules := conventions.Compile(cfg, config.WholeFiles, config.AddedLines)
+		report, err := rules.Score(ctx, tree.Objects(), listing, depth)
 		if err != nil {
 			return err
 		}
@@ -72,12 +73,14 @@ func (a *app) rulesCommand() *cobra.Command {
 
 func printScores(out io.Writer, report *conventions.Report) error {
 	if len(report.Rules) == 0 {
-		fmt.Fprintf(out, "There are no rules. To start, add the line [rules.%s] to %s.\n", config.DebugLeftovers, config.FileName)
+		fmt.Fprintf(out, "There are no rules. To start, add the line [rules.%s] to %s.\n",
+			config.DebugLeftovers, config.FileName)
 		return nil
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	row := func(t conventions.Tally, more string) {
-		fmt.Fprintf(table, "%s\t%.1f%%\t%d of %d\t%d\t%d%s\n", plaintext.QuoteIfUnsafe(t.Name), t.Score, t.Clean, t.Files, t.Violations, t.Excused, more)
+		fmt.Fprintf(table, "%s\t%.1f%%\t%d of %d\t%d\t%d%s\n",
+			plaintext.QuoteIfUnsafe(t.Name), t.Score, t.Clean, t.Files, t.Violations, t.Excused, more)
 	}
 	const columns = "\tscore\tclean files\tviolations\texcused"
 	fmt.Fprintln(table, "rule"+columns+"\tlevel")
@@ -93,6 +96,7 @@ func printScores(out io.Writer, report *conventions.Report) error {
 		row(tally, "")
 	}
 	total := report.Total
-	fmt.Fprintf(table, "\nScore %.1f%%: %s in %d of %s.\n", total.Score, plaintext.Count(total.Violations, "violation"), total.Files-total.Clean, plaintext.Count(total.Files, "file"))
+	fmt.Fprintf(table, "\nScore %.1f%%: %s in %d of %s.\n", total.Score, plaintext.Count(total.Violations, "violation"),
+		total.Files-total.Clean, plaintext.Count(total.Files, "file"))
 	return table.Flush()
 }

@@ -22,7 +22,9 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&status.Flaky, "flaky", false, "list the tests that have passed and failed on the same inputs")
 	cmd.Flags().BoolVar(&status.JSON, "json", false, "print JSON")
-	cmd.RunE = a.withConsole(func(ctx context.Context, console action.Console) error { return status.Run(ctx, console) })
+	cmd.RunE = a.withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		return status.Run(cmd.Context(), consoleOf(cmd, e))
+	})
 	return cmd
 }
 

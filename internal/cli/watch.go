@@ -1,11 +1,10 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/treemark/treemark/internal/cli/action"
+	"github.com/treemark/treemark/internal/engine"
 )
 
 func (a *app) watchCommand() *cobra.Command {
@@ -19,6 +18,8 @@ func (a *app) watchCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	cmd.Flags().StringSliceVar(&watch.Only, "only", nil, "run only the check `NAME`, and what it needs")
-	cmd.RunE = a.withConsole(func(ctx context.Context, console action.Console) error { return watch.Run(ctx, console) })
+	cmd.RunE = a.withEngine(func(cmd *cobra.Command, e *engine.Engine, _ []string) error {
+		return watch.Run(cmd.Context(), consoleOf(cmd, e))
+	})
 	return cmd
 }

@@ -69,7 +69,8 @@ func skip(
 		if slices.Contains(names, name) {
 			leaveOut(name, "you asked to skip it")
 		} else {
-			notes = append(notes, fmt.Sprintf("there is no check %q to skip: the checks are %s", name, strings.Join(names, ", ")))
+			known := strings.Join(names, ", ")
+			notes = append(notes, fmt.Sprintf("there is no check %q to skip: the checks are %s", name, known))
 		}
 	}
 	return skipped, notes

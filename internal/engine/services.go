@@ -77,8 +77,8 @@ func (x *jobExec) startSetup(ctx context.Context) (*setup, error) {
 	args := append([]string{"sh", "-c", keepAlive, "sh"}, line.Command(nil)...)
 	go func() {
 		defer close(s.ended)
-		defer statusWriter.Close()
 		s.exit, s.err = x.Run(ctx, checks.Command{Dir: settings.WorkDir(), Args: args, Stdout: statusWriter})
+		_ = statusWriter.Close()
 	}()
 	return s, nil
 }

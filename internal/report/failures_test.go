@@ -48,7 +48,8 @@ func TestFailuresAreBounded(t *testing.T) {
 func TestPlanGroupsEqualReasons(t *testing.T) {
 	check := &engine.CheckOutcome{Name: "test", Unit: "package", Total: 118, Status: engine.Pending}
 	for i := range 117 {
-		check.Units = append(check.Units, engine.UnitOutcome{Name: fmt.Sprint("p", i), Status: engine.Pending, Reason: "new"})
+		unit := engine.UnitOutcome{Name: fmt.Sprint("p", i), Status: engine.Pending, Reason: "new"}
+		check.Units = append(check.Units, unit)
 	}
 	check.Units = append(check.Units, engine.UnitOutcome{Name: "odd", Status: engine.Pending, Reason: "a.go changed"})
 	var out strings.Builder

@@ -79,7 +79,7 @@ func (p *Printer) Started(check string, units int) {
 		p.failures.count[check] = 0
 		p.status.erase()
 		p.endFailures()
-		fmt.Fprintf(p.out, "%s runs again alone, since another check wrote in the snapshot: ignore its failures above\n", check)
+		fmt.Fprintf(p.out, "%s runs again, since another check disturbed it: ignore its failures above\n", check)
 	}
 }
 

@@ -68,7 +68,8 @@ func testCounts(check *engine.CheckOutcome) string {
 		return ""
 	}
 	text := plaintext.Count(total, "test")
-	for _, status := range []marker.TestStatus{marker.TestFailed, marker.TestUnfinished, marker.TestFlaky, marker.TestSkipped} {
+	notable := []marker.TestStatus{marker.TestFailed, marker.TestUnfinished, marker.TestFlaky, marker.TestSkipped}
+	for _, status := range notable {
 		if counts[status] > 0 {
 			text += fmt.Sprintf(", %d %s", counts[status], status)
 		}

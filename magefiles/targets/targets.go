@@ -55,7 +55,8 @@ func Fix(ctx context.Context, undo, staged *bool, only, paths *string) error {
 
 // Classify says whether the change since the default branch is code or docs.
 func Classify(ctx context.Context, base, head *string, explain, json *bool) error {
-	return runAction(ctx, action.Classify{Base: value(base), Head: value(head), Explain: value(explain), JSON: value(json)}.Run)
+	classify := action.Classify{Base: value(base), Head: value(head), Explain: value(explain), JSON: value(json)}
+	return runAction(ctx, classify.Run)
 }
 
 // Status says which tiers the working tree, the index and HEAD have passed.

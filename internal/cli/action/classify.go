@@ -59,7 +59,8 @@ func (c Classify) Run(ctx context.Context, console Console) error {
 	}
 	if c.Explain {
 		for _, changed := range result.Paths {
-			fmt.Fprintf(out, "%s: %s (%s)\n", plaintext.QuoteIfUnsafe(changed.Path), strings.Join(changed.Classes, ", "), changed.Reason)
+			classes := strings.Join(changed.Classes, ", ")
+			fmt.Fprintf(out, "%s: %s (%s)\n", plaintext.QuoteIfUnsafe(changed.Path), classes, changed.Reason)
 		}
 	}
 	return out.Flush()
@@ -87,7 +88,8 @@ func classifyInput(ctx context.Context, tree *engine.Tree, input io.Reader, nul 
 		if len(paths) > 1 {
 			return classify.Result{}, errors.New("the input holds NUL bytes: add -z, or save the list as UTF-8")
 		}
-		paths = strings.FieldsFunc(strings.TrimPrefix(string(content), "\uFEFF"), func(r rune) bool { return r == '\n' || r == '\r' })
+		text := strings.TrimPrefix(string(content), "\uFEFF")
+		paths = strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
 	}
 	var changes []git.Change
 	for _, name := range paths {

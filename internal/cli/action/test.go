@@ -114,7 +114,7 @@ func (t Test) requireTests(outcome *engine.Outcome) error {
 	i := slices.IndexFunc(outcome.Checks, func(check *engine.CheckOutcome) bool { return check.Name == report.TestCheck })
 	units := outcome.Checks[i].Units
 	if len(units) == 0 && len(t.Packages) > 0 {
-		return fmt.Errorf("there is no package to test in %s: give a directory such as ./parser, or ./...",
+		return fmt.Errorf("there is no package to test in %s: give a directory that has Go files",
 			plaintext.List(t.Packages))
 	}
 	ranAny := slices.ContainsFunc(units, func(unit engine.UnitOutcome) bool { return len(unit.Tests) > 0 })

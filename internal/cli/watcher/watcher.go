@@ -82,9 +82,9 @@ func (w *Watcher) addDirectories(ctx context.Context) error {
 			ignored[filepath.Join(w.repo.Root, path)] = true
 		}
 	}
-	return filepath.WalkDir(w.repo.Root, func(path string, entry fs.DirEntry, err error) error {
+	return filepath.WalkDir(w.repo.Root, func(path string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil || !entry.IsDir():
+		case entry == nil || !entry.IsDir():
 			return nil
 		case ignored[path] || entry.Name() == ".git":
 			return filepath.SkipDir
@@ -122,8 +122,8 @@ func (w *Watcher) next(ctx context.Context) (change Change) {
 			waiting = false
 		case <-overdue:
 			waiting = false
-		case <-w.notify.Errors:
-			newDirectories = true // Events were lost.
+		case err := <-w.notify.Errors:
+			newDirectories = newDirectories || err != nil // Events were lost.
 		case event, open := <-w.notify.Events:
 			if !open {
 				return Change{Err: fsnotify.ErrClosed}

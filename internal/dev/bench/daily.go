@@ -107,7 +107,8 @@ func (r repo) editFunction(file string) {
 			continue
 		}
 		if at := files.Position(function.Body.Lbrace).Offset + 1; source[at] == '\n' {
-			statement := fmt.Sprintf("\n\tif cap(make(chan bool)) > 0 {\n\t\tpanic(%q)\n\t}", time.Now().Format(time.StampNano))
+			unique := time.Now().Format(time.StampNano)
+			statement := fmt.Sprintf("\n\tif cap(make(chan bool)) > 0 {\n\t\tpanic(%q)\n\t}", unique)
 			r.write(file, string(source[:at])+statement+string(source[at:]))
 			return
 		}
@@ -121,7 +122,10 @@ func oneTest(r repo, dir string) {
 	name, _, _ := strings.Cut(r.sh("go test -list '^Test' "+dir), "\n")
 	pattern := "^" + name + "$"
 	both := func(r repo) []process {
-		return []process{r.treemark("test", dir, "--run", pattern), r.process("go", "test", "-count=1", dir, "-run", pattern)}
+		return []process{
+			r.treemark("test", dir, "--run", pattern),
+			r.process("go", "test", "-count=1", dir, "-run", pattern),
+		}
 	}
 	race(1, nil, both(r)...)
 	times := race(9, nil, both(r)...)

@@ -100,7 +100,8 @@ func (s *Store) Add(check string, pass marker.Pass, keys ...string) {
 	newest := strconv.FormatInt(pass.Time.Unix(), 10) + ":" + record
 	for _, key := range keys {
 		old, _ := table.Get(key)
-		others := slices.DeleteFunc(strings.Fields(old), func(entry string) bool { return strings.HasSuffix(entry, ":"+record) })
+		sameRecord := func(entry string) bool { return strings.HasSuffix(entry, ":"+record) }
+		others := slices.DeleteFunc(strings.Fields(old), sameRecord)
 		entries := append([]string{newest}, others[:min(len(others), maxPasses-1)]...)
 		table.Set(key, strings.Join(entries, " "))
 	}

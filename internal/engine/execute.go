@@ -127,7 +127,7 @@ func (e *execution) runJob(ctx context.Context, j *job) *result {
 	defer log.Close()
 	x.log = log
 	r := attempt(ctx, x, j.alone, needed)
-	if r == nil {
+	if r == nil || x.borrowing() {
 		r = attempt(ctx, x, true, needed)
 	}
 	var outputs []string
@@ -172,6 +172,11 @@ func (e *execution) attempt(ctx context.Context, x *jobExec, alone bool, needed 
 		return &result{err: err}
 	}
 	defer leave()
+	restore, err := x.isolate(ctx)
+	if err != nil {
+		return &result{err: err}
+	}
+	defer restore()
 	r, timedOut := e.runUnits(ctx, x)
 
 	// Even after an interrupt, the passes so far count if the tree is as it was.
@@ -214,6 +219,9 @@ func (e *execution) resultFor(ctx context.Context, x *jobExec) *result {
 		r.advanced = func() { e.progress.Advanced(j.Name) }
 	}
 	r.found = func(failure Failure) {
+		if x.borrowing() {
+			return // It will run again without the other check's files.
+		}
 		e.progress.Found(j.Name, failure)
 		if !e.failFast {
 			return

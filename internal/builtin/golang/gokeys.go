@@ -1,19 +1,25 @@
 package golang
 
 import (
+	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/classify"
 	"github.com/treemark/treemark/filetree"
+	"github.com/treemark/treemark/internal/golang/reach"
 	"github.com/treemark/treemark/marker"
 )
 
 // A goNode is a package, or a package with its tests.
 type goNode struct {
+	// fact covers all its sources and, through theirs, all that it imports.
 	fact marker.Fact
-	// unobservable says why its reads cannot be observed.
+	// files is its own sources, or its own test files, with what they embed.
+	files marker.Manifest
+	// unobservable says why its reads cannot be observed from inside a test binary.
 	unobservable string
 	// broken means that it or an import does not load, so its inputs are unknown.
 	broken bool
@@ -21,7 +27,8 @@ type goNode struct {
 }
 
 func (m *goModule) computeKeys() {
-	m.nodes, m.tests = map[string]*goNode{}, map[string]*goNode{}
+	m.nodes = map[string]*goNode{}
+	m.tests = map[string]*goNode{}
 	for _, path := range m.roots {
 		p := m.graph[path]
 		if p == nil {
@@ -30,9 +37,12 @@ func (m *goModule) computeKeys() {
 		}
 		own := m.node(path)
 		test := *own
-		facts := marker.Manifest{{Kind: marker.Part, Name: "the package", Value: own.fact.Value}}
-		facts = append(facts, m.sources(&test, p.Dir, true, p.TestEmbeds)...)
-		facts = append(facts, m.imports(&test, p.TestImports)...)
+		test.files = m.sources(&test, p.Dir, true, slices.Concat(p.Tests.Embeds, p.ExternalTests.Embeds))
+		facts := slices.Concat(
+			marker.Manifest{{Kind: marker.Part, Name: "the package", Value: own.fact.Value}},
+			test.files,
+			m.imports(&test, p.TestImports()),
+		)
 		test.fact = m.tree.Part(marker.Part, "the package with its tests", facts)
 		m.tests[path] = &test
 	}
@@ -49,16 +59,15 @@ func (m *goModule) node(path string) *goNode {
 		return m.nodes[path]
 	}
 	n := &goNode{broken: p.Error != "", cgo: p.Cgo}
-	name := path
-	facts := marker.Manifest{{Kind: marker.Definition, Name: "the module of " + path, Value: "go" + p.Language}}
+	name := cmp.Or(p.Dir, path)
 	if p.Dir == "" {
 		version, _, _ := strings.Cut(p.Version, "@")
-		facts = marker.Manifest{{Kind: marker.Module, Name: version, Value: p.Version + path}}
+		n.files = marker.Manifest{{Kind: marker.Module, Name: version, Value: p.Version + path}}
 	} else {
-		name = p.Dir
-		facts = append(facts, m.sources(n, p.Dir, false, p.Embeds)...)
+		language := marker.Fact{Kind: marker.Definition, Name: "the module of " + path, Value: "go" + p.Language}
+		n.files = append(marker.Manifest{language}, m.sources(n, p.Dir, false, p.Embeds)...)
 		if p.Cgo || p.Assembly {
-			facts = append(facts, m.tree.cSources)
+			n.files = append(n.files, m.native)
 		}
 	}
 	if p.Cgo {
@@ -66,20 +75,21 @@ func (m *goModule) node(path string) *goNode {
 	} else if p.RawCalls {
 		n.unobservable = name + " makes system calls directly"
 	}
-	facts = append(facts, m.imports(n, p.Imports)...)
-	n.fact = m.tree.Part(marker.Import, name, facts)
+	n.fact = m.tree.Part(marker.Import, name, slices.Concat(n.files, m.imports(n, p.Imports)))
 	m.nodes[path] = n
 	return n
 }
 
 func (m *goModule) imports(into *goNode, paths []string) (facts marker.Manifest) {
 	for _, path := range paths {
+		if p := m.graph[path]; p != nil && p.Standard {
+			continue
+		}
 		n := m.node(path)
 		facts = append(facts, n.fact)
-		into.broken, into.cgo = into.broken || n.broken, into.cgo || n.cgo
-		if into.unobservable == "" {
-			into.unobservable = n.unobservable
-		}
+		into.broken = into.broken || n.broken
+		into.cgo = into.cgo || n.cgo
+		into.unobservable = cmp.Or(into.unobservable, n.unobservable)
 	}
 	return facts
 }
@@ -87,11 +97,13 @@ func (m *goModule) imports(into *goNode, paths []string) (facts marker.Manifest)
 // sources is a directory's test files, or its other sources, with what they
 // embed. Files for other platforms are included, since vet reads them.
 func (m *goModule) sources(into *goNode, dir string, tests bool, embeds []string) (facts marker.Manifest) {
-	if owner, opaque := m.tree.Listing().Nearest(dir); opaque {
+	listing := m.tree.Listing()
+	if owner, opaque := listing.Nearest(dir); opaque {
 		return marker.Manifest{m.tree.Content(owner)}
 	}
-	for _, entry := range m.tree.Listing().Children(dir) {
-		if entry.Mode == filetree.Directory || !classify.IsSource(entry.Path) || strings.HasSuffix(entry.Path, "_test.go") != tests {
+	for _, entry := range listing.Children(dir) {
+		isTest := strings.HasSuffix(entry.Path, "_test.go")
+		if entry.Mode == filetree.Directory || !classify.IsSource(entry.Path) || isTest != tests {
 			continue
 		}
 		facts = append(facts, m.tree.Content(entry))
@@ -100,26 +112,77 @@ func (m *goModule) sources(into *goNode, dir string, tests bool, embeds []string
 		}
 	}
 	if len(embeds) > 0 {
-		m.tree.Listing().Walk(dir, func(entry filetree.Entry) {
+		listing.Walk(dir, func(entry filetree.Entry) {
 			file := strings.TrimPrefix(entry.Path, dir+"/")
-			if entry.Mode == filetree.Gitlink || slices.ContainsFunc(embeds, func(pattern string) bool { return classify.Embeds(pattern, file) }) {
-				facts = append(facts, m.tree.Content(entry))
+			embedsFile := func(pattern string) bool { return classify.Embeds(pattern, file) }
+			if entry.Mode == filetree.Gitlink || slices.ContainsFunc(embeds, embedsFile) {
+				fact := m.tree.Content(entry)
+				fact.Kind = marker.Files // An embedded Go file is data, not code.
+				facts = append(facts, fact)
 			}
 		})
 	}
 	return facts
 }
 
-// unit returns the unit of a root package, named for its directory.
-func (m *goModule) unit(path string, shared marker.Fact) *checks.Unit {
+// digests is what package reach needs to know of a package's files.
+func (m *goModule) digests(path string) reach.Digests {
+	digests, _ := m.knownDigests.Get(path, func() (reach.Digests, error) {
+		files := m.nodes[path].files
+		isCode := func(fact marker.Fact) bool { return fact.Kind == marker.File && strings.HasSuffix(fact.Name, ".go") }
+		return reach.Digests{Whole: files.Key(), BesideCode: slices.DeleteFunc(slices.Clone(files), isCode).Key()}, nil
+	})
+	return digests
+}
+
+// wholeInputs is all the sources that a root and its tests are built from.
+func (m *goModule) wholeInputs(path string) marker.Manifest {
+	return marker.Manifest{m.tests[path].fact}
+}
+
+// compileInputs is what decides whether a root and its tests compile and pass
+// vet: its own files, and only as much of its imports as those can see.
+func (m *goModule) compileInputs(ctx context.Context, path string) (marker.Manifest, error) {
 	test := m.tests[path]
-	unit := &checks.Unit{Name: m.Dir + "/...", Inputs: marker.Manifest{shared, test.fact}}
-	if p := m.graph[path]; p != nil {
-		unit.Name = p.Dir
-	}
 	if test.broken {
-		unit.Inputs = append(unit.Inputs, checks.WholeTree(m.tree))
-		unit.WholeTreeReason = "go cannot load it"
+		return m.wholeInputs(path), nil
 	}
-	return unit
+	// Working that out means parsing, so it is kept for these exact sources.
+	key := marker.Hash(m.build + path + test.fact.Value)
+	used := marker.Fact{Kind: marker.Part, Name: "a declaration that it imports"}
+	var known bool
+	if used.Value, known = m.usedTable().Get(key); !known {
+		facts, err := m.program.VetInputs(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		if facts != nil {
+			used = m.tree.Part(used.Kind, used.Name, facts)
+		}
+		m.usedTable().Set(key, used.Value)
+	}
+	if used.Value == "" {
+		return m.wholeInputs(path), nil
+	}
+	own := m.tree.Part(marker.Part, "the package", slices.Concat(m.nodes[path].files, test.files))
+	return marker.Manifest{own, used}, nil
+}
+
+// filesBehind names the files in the tree that a root's tests are built from.
+func (m *goModule) filesBehind(path string) []marker.Ref {
+	if m.tests[path].broken {
+		return []marker.Ref{{Kind: marker.Tree}}
+	}
+	refs := []marker.Ref{{Kind: marker.File, Name: strings.TrimPrefix(m.Dir+"/go.mod", "./")}}
+	for _, imported := range m.graph.Closure(append(m.graph[path].TestImports(), path)...) {
+		if dir := m.graph[imported].Dir; dir != "" {
+			refs = append(refs, marker.Ref{Kind: marker.File, Name: dir})
+			for _, fact := range m.nodes[imported].files {
+				if fact.Kind == marker.File || fact.Kind == marker.Files {
+					refs = append(refs, marker.Ref{Kind: marker.File, Name: fact.Name})
+				}
+			}
+		}
+	}
+	return refs
 }

@@ -8,87 +8,119 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/golang/gosrc"
+	"github.com/treemark/treemark/internal/golang/reach"
+	"github.com/treemark/treemark/internal/machine"
+	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
 )
 
-// A goModule is a module's packages under one set of build flags, each with a
-// key that covers its sources and, through theirs, all that it imports.
+// A goModule is a module's packages for one platform, under one set of build flags.
 type goModule struct {
 	*gosrc.Module
 	graph gosrc.Graph
 	// roots is what ./... matches. It is just "./..." if go could not list them.
 	roots []string
+	// platform is "" for this machine's, or else as in "windows/amd64".
+	platform string
+	// build is a digest of the toolchain, the platform and the flags.
+	build string
+	// goVersion is the toolchain's.
+	goVersion string
+	// native is the files that C or assembly could include, if the tree has any such package.
+	native marker.Fact
 
-	suite *Suite
-	tree  *goTree
-	nodes map[string]*goNode
-	tests map[string]*goNode
+	suite   *Suite
+	tree    *goTree
+	nodes   map[string]*goNode
+	tests   map[string]*goNode
+	program *reach.Program
+
+	knownDigests sys.OncePerKey[string, reach.Digests]
+	// usedTable has, by a package's exact sources, a digest of what it uses of its imports.
+	usedTable func() checks.Table
+	// imported holds the packages that some other package, or its tests, import.
+	imported func() map[string]bool
 }
 
 const allPackages = "./..."
 
 // loadModule asks go for a module's graph, unless it was asked before about a
 // tree with the same imports.
-func (s *Suite) loadModule(ctx context.Context, in *checks.Input, tree *goTree, m *gosrc.Module) (*goModule, error) {
+func (s *Suite) loadModule(
+	ctx context.Context, in *checks.Input, tree *goTree, m *gosrc.Module, platform string,
+) (*goModule, error) {
 	flags := buildFlags(in.Settings)
-	key, err := graphKey(ctx, tree, m, flags, in.Settings.SetEnv)
+	surroundings, err := tree.Surroundings(ctx)
 	if err != nil {
 		return nil, err
 	}
+	toolchainFacts, err := tree.Facts(ctx, toolchain(m)...)
+	if err != nil {
+		return nil, err
+	}
+	module := &goModule{Module: m, platform: platform, suite: s, tree: tree}
+	module.goVersion = machine.GoVersion(toolchainFacts[0])
+	module.build = marker.Hash(fmt.Sprintf("%s %q %q %q %q", toolchainFacts.Key(), m.Dir, platform, flags, in.Settings.SetEnv))
+	key := "go list " + module.build + surroundings.Key() + tree.importDigests[m].Value
 	return s.modules.Get(key, func() (_ *goModule, err error) {
-		module := &goModule{Module: m, suite: s, tree: tree}
 		if text, ok := tree.Memo(key); !ok || json.Unmarshal(text, &module.graph) != nil {
-			if module.graph, err = listPackages(ctx, in, m, flags, key); err != nil {
+			if module.graph, err = module.listPackages(ctx, in, flags, key); err != nil {
 				return nil, err
 			}
 		}
-		isLoaded := module.graph != nil
-		for _, path := range slices.Sorted(maps.Keys(module.graph)) {
-			if p := module.graph[path]; p.Root {
-				module.roots = append(module.roots, path)
-				isLoaded = isLoaded && p.Dir != ""
-			}
-		}
-		if !isLoaded {
-			module.graph = nil
-			module.roots = []string{allPackages}
+		module.findRoots()
+		if module.native, err = module.nativeInputs(ctx); err != nil {
+			return nil, err
 		}
 		module.computeKeys()
+		module.program = reach.New(module.graph, tree, module.digests)
+		module.usedTable = sync.OnceValue(func() checks.Table { return tree.Table("go declarations in use " + m.Dir) })
+		module.imported = sync.OnceValue(module.graph.Imported)
 		return module, nil
 	})
 }
 
-// graphKey covers all that the output of `go list` depends on.
-func graphKey(ctx context.Context, tree *goTree, m *gosrc.Module, flags []string, env map[string]string) (string, error) {
-	surroundings, err := tree.Surroundings(ctx)
-	if err != nil {
-		return "", err
+// findRoots drops the graph if the module has to be checked whole.
+func (m *goModule) findRoots() {
+	isLoaded := m.graph != nil
+	for _, path := range slices.Sorted(maps.Keys(m.graph)) {
+		p := m.graph[path]
+		// Go reports packages that differ only in case when it is given both.
+		isLoaded = isLoaded && !strings.Contains(p.Error, "case-insensitive import collision")
+		if p.Root {
+			m.roots = append(m.roots, path)
+			isLoaded = isLoaded && p.Dir != ""
+		}
 	}
-	toolchainFacts, err := tree.Facts(ctx, toolchain(m)...)
-	if err != nil {
-		return "", err
+	if !isLoaded {
+		m.graph = nil
+		m.roots = []string{allPackages}
 	}
-	imports := tree.importDigests[m]
-	if hasFlag(flags, "modfile") || hasFlag(flags, "overlay") {
-		imports = checks.WholeTree(tree)
+}
+
+// env is the environment of a go command for the module.
+func (m *goModule) env(x checks.Exec) []string {
+	env := moduleEnv(x, m.Module)
+	if system, arch, ok := strings.Cut(m.platform, "/"); ok {
+		env = append(env, "GOOS="+system, "GOARCH="+arch)
 	}
-	how := marker.Fact{Kind: marker.Definition, Name: "go list", Value: fmt.Sprintf("%q %q %q", m.Dir, flags, env)}
-	return slices.Concat(surroundings, toolchainFacts, marker.Manifest{imports, how}).Key(), nil
+	return env
 }
 
 // listPackages returns no graph if the module is too broken to list. The
 // check then runs on all of it, and go says what is wrong.
-func listPackages(ctx context.Context, in *checks.Input, m *gosrc.Module, flags []string, key string) (gosrc.Graph, error) {
+func (m *goModule) listPackages(ctx context.Context, in *checks.Input, flags []string, key string) (gosrc.Graph, error) {
 	x, err := in.Exec(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var listed bytes.Buffer
 	args := append([]string{"go"}, gosrc.ListArgs(flags)...)
-	exit, err := x.Run(ctx, checks.Command{Dir: m.Dir, Env: moduleEnv(x, m), Args: args, Stdout: &listed})
+	exit, err := x.Run(ctx, checks.Command{Dir: m.Dir, Env: m.env(x), Args: args, Stdout: &listed})
 	if err != nil {
 		return nil, err
 	}
@@ -116,21 +148,4 @@ func listPackages(ctx context.Context, in *checks.Input, m *gosrc.Module, flags 
 		in.Tree.SetMemo(key, text)
 	}
 	return graph, nil
-}
-
-// buildEnv is the environment for compiling the module's packages.
-func (m *goModule) buildEnv(ctx context.Context, x checks.Exec) (env []string, settings map[string]string, err error) {
-	env = moduleEnv(x, m.Module)
-	if settings, err = m.suite.Env(ctx, x, m.Dir, env); err != nil {
-		return nil, nil, err
-	}
-	// Go's build cache does not notice a change to a C header in another directory.
-	for _, p := range m.graph {
-		if p.Cgo && p.Dir != "" {
-			// To answer this, go starts the C compiler, so it is asked only here.
-			cgo, err := goEnv(ctx, x, m.Dir, env, "CGO_CPPFLAGS")
-			return append(env, "CGO_CPPFLAGS="+cgo["CGO_CPPFLAGS"]+" -DTREEMARK_"+m.tree.cSources.Value), settings, err
-		}
-	}
-	return env, settings, nil
 }

@@ -15,11 +15,21 @@ type packageUnits struct {
 	path   map[*checks.Unit]string
 }
 
-// planPackages makes a unit of each package. They also depend on refs, and on
-// what more returns for their module.
-func (s *Suite) planPackages(
-	ctx context.Context, in *checks.Input, refs []marker.Ref, more func(*goModule) marker.Manifest,
-) (*checks.Plan, *packageUnits, error) {
+// A packagePlan says how a check keys its packages.
+type packagePlan struct {
+	// platforms lists those to plan for beside this machine's.
+	platforms []string
+	// refs is what else every package depends on, and more what those of one module do.
+	refs []marker.Ref
+	more func(*goModule) marker.Manifest
+	// wanted, if set, picks the packages.
+	wanted func(dir, importPath string) bool
+	// inputs is what one package depends on.
+	inputs func(ctx context.Context, m *goModule, importPath string) (marker.Manifest, error)
+}
+
+// planPackages makes a unit of each package, named for its directory.
+func (s *Suite) planPackages(ctx context.Context, in *checks.Input, how packagePlan) (*checks.Plan, *packageUnits, error) {
 	tree, err := s.load(ctx, in.Tree)
 	if err != nil {
 		return nil, nil, err
@@ -27,21 +37,14 @@ func (s *Suite) planPackages(
 	plan := &checks.Plan{}
 	all := &packageUnits{module: map[*checks.Unit]*goModule{}, path: map[*checks.Unit]string{}}
 	for _, m := range tree.modules {
-		module, err := s.loadModule(ctx, in, tree, m)
-		if err != nil {
-			return nil, nil, err
-		}
-		shared, err := in.SharedWith(ctx, slices.Concat(toolchain(m), refs), more(module)...)
-		if err != nil {
-			return nil, nil, err
-		}
-		plan.Shared = append(plan.Shared, shared...)
-		part := tree.Part(marker.Part, "", shared)
-		for _, path := range module.roots {
-			unit := module.unit(path, part)
-			plan.Units = append(plan.Units, unit)
-			all.module[unit] = module
-			all.path[unit] = path
+		for _, platform := range append([]string{""}, how.platforms...) {
+			module, err := s.loadModule(ctx, in, tree, m, platform)
+			if err != nil {
+				return nil, nil, err
+			}
+			if err := all.addModule(ctx, in, how, module, plan); err != nil {
+				return nil, nil, err
+			}
 		}
 		for _, dir := range m.Outside {
 			plan.Warnings = append(plan.Warnings, fmt.Sprintf("the module in %q uses %s, outside the repository, "+
@@ -49,6 +52,42 @@ func (s *Suite) planPackages(
 		}
 	}
 	return plan, all, nil
+}
+
+func (p *packageUnits) addModule(ctx context.Context, in *checks.Input, how packagePlan, m *goModule, plan *checks.Plan) error {
+	shared, err := in.SharedWith(ctx, slices.Concat(toolchain(m.Module), how.refs), how.more(m)...)
+	if err != nil {
+		return err
+	}
+	plan.Shared = append(plan.Shared, shared...)
+	part := m.tree.Part(marker.Part, "", shared)
+	for _, importPath := range m.roots {
+		unit := &checks.Unit{Name: m.Dir + "/..."}
+		if pkg := m.graph[importPath]; pkg != nil {
+			unit.Name = pkg.Dir
+		}
+		if how.wanted != nil && m.graph != nil && !how.wanted(unit.Name, importPath) {
+			continue
+		}
+		if m.platform != "" {
+			unit.Name += " for " + m.platform
+		}
+		inputs, err := how.inputs(ctx, m, importPath)
+		if err != nil {
+			return err
+		}
+		identity := marker.Fact{Kind: marker.Definition, Name: "the import path", Value: importPath + " " + unit.Name}
+		unit.Inputs = append(marker.Manifest{part, identity}, inputs...)
+		if m.tests[importPath].broken {
+			unit.Inputs = append(unit.Inputs, checks.WholeTree(m.tree))
+			unit.WholeTreeReason = "go cannot load it"
+		}
+		plan.Units = append(plan.Units, unit)
+		p.module[unit] = m
+		p.path[unit] = importPath
+	}
+	m.usedTable().Save()
+	return nil
 }
 
 // byModule calls run for each module with its share of units, in their order.
@@ -71,3 +110,11 @@ func byModule[M comparable](units []*checks.Unit, moduleOf map[*checks.Unit]M, r
 }
 
 func (p *packageUnits) importPath(unit *checks.Unit) string { return p.path[unit] }
+
+func (p *packageUnits) importPaths(units []*checks.Unit) []string {
+	paths := make([]string, len(units))
+	for i, unit := range units {
+		paths[i] = p.path[unit]
+	}
+	return paths
+}

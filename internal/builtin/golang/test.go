@@ -3,17 +3,17 @@ package golang
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/golang/gotest"
-	"github.com/treemark/treemark/internal/plaintext"
+	"github.com/treemark/treemark/internal/golang/linkonce"
+	"github.com/treemark/treemark/internal/golang/reach"
+	"github.com/treemark/treemark/internal/machine"
 	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
 )
@@ -32,22 +32,33 @@ func (s *Suite) Test() checks.Check {
 }
 
 // A testPlan is the test check of one tree.
+//
+// A package's key holds its test files, and not the code under test. That is in
+// each pass, as the footprint of what the run executed.
 type testPlan struct {
 	*packageUnits
 	*checks.Input
-	// vetRuns means that the vet check runs too, and does all that go test's own vet would.
+	// vetRuns means that the vet check runs too. It does all that go test's own vet
+	// would, and proves that the code which no test executes still compiles.
 	vetRuns bool
 	// declaredReads holds the units whose unobservable reads the user has declared.
 	declaredReads map[*checks.Unit]bool
 	// alone means that each package needs a go command of its own.
 	alone bool
+	// unchanged holds the footprints that were found to hold for some exact sources.
+	unchanged func() checks.Table
+	layouts   sys.OncePerKey[*goModule, *linkonce.Layout]
 }
 
 // testData is the Data of a package's pass.
 type testData struct {
-	Coverage string `json:"coverage,omitempty"`
+	// Sources covers all that the package was built from.
+	Sources string `json:"sources"`
+	// Footprint is the part of that which the verdict depends on. Without one, it is in the key.
+	Footprint *reach.Footprint `json:"footprint,omitempty"`
 	// Unvetted means that go test's own vet was left to the vet check.
-	Unvetted bool `json:"unvetted,omitempty"`
+	Unvetted bool   `json:"unvetted,omitempty"`
+	Coverage string `json:"coverage,omitempty"`
 }
 
 func dataOf(pass marker.Pass) (data testData) {
@@ -57,17 +68,23 @@ func dataOf(pass marker.Pass) (data testData) {
 
 func (s *Suite) planTest(ctx context.Context, in *checks.Input) (*checks.Plan, error) {
 	settings := in.Settings
-	t := &testPlan{Input: in, vetRuns: s.vetCovers(in), declaredReads: map[*checks.Unit]bool{}}
+	tree, err := s.load(ctx, in.Tree)
+	if err != nil {
+		return nil, err
+	}
+	hasRaceFiles := false
+	for _, header := range tree.headers {
+		hasRaceFiles = hasRaceFiles || header.NamesRace
+	}
+	t := &testPlan{Input: in, vetRuns: s.vetCovers(in, hasRaceFiles), declaredReads: map[*checks.Unit]bool{}}
+	t.unchanged = sync.OnceValue(func() checks.Table { return in.Tree.Table("unchanged footprints") })
 	// With -coverpkg, a merged profile does not say which package ran what.
 	t.alone = settings.Coverage != nil && hasFlag(settings.Flags, "coverpkg")
-	plan, packages, err := s.planPackages(ctx, in, settings.VariableRefs(runtimeVariables), func(m *goModule) marker.Manifest {
-		mode := fmt.Sprintf("coverage=%t godebug=%s", settings.Coverage != nil, m.Godebug)
-		facts := marker.Manifest{m.tree.links, {Kind: marker.Definition, Name: "the way tests are built", Value: mode}}
-		if t.alone {
-			facts = append(facts, checks.WholeTree(in.Tree))
-		}
-		return facts
-	})
+	how := packagePlan{refs: settings.VariableRefs(runtimeVariables), more: t.moduleInputs, inputs: t.packageInputs}
+	if in.Focus != nil && len(in.Focus.Packages) > 0 {
+		how.wanted = t.isInFocus
+	}
+	plan, packages, err := s.planPackages(ctx, in, how)
 	if err != nil {
 		return nil, err
 	}
@@ -75,17 +92,9 @@ func (s *Suite) planTest(ctx context.Context, in *checks.Input) (*checks.Plan, e
 	if err := t.addUnobservable(ctx, plan.Units); err != nil {
 		return nil, err
 	}
-	if settings.Coverage != nil {
-		plan.Conclude = func(passes []marker.Pass) (checks.Conclusion, error) {
-			return concludeCoverage(*settings.Coverage, passes)
-		}
-	}
-	plan.Outdated = func(_ context.Context, _ *checks.Unit, pass marker.Pass) string {
-		if dataOf(pass).Unvetted && !t.vetRuns {
-			return "it passed beside vet, which does not run now"
-		}
-		return ""
-	}
+	plan.Outdated = t.outdated
+	plan.Remark = t.remark
+	plan.Conclude = t.conclude
 	plan.Run = func(ctx context.Context, x checks.Exec, units []*checks.Unit, report checks.Reporter) error {
 		return byModule(units, packages.module, func(m *goModule, units []*checks.Unit) error {
 			return t.runModule(ctx, x, m, units, report)
@@ -95,151 +104,148 @@ func (s *Suite) planTest(ctx context.Context, in *checks.Input) (*checks.Plan, e
 }
 
 // vetCovers reports whether the vet check is in this run, and sees the files that the tests do.
-func (s *Suite) vetCovers(in *checks.Input) bool {
+// The race detector changes which those are only if some file is for it, or against it.
+func (s *Suite) vetCovers(in *checks.Input, hasRaceFiles bool) bool {
 	vet, test := s.config.Checks["vet"], in.Settings
+	testFlags := buildFlags(test)
+	if !hasRaceFiles {
+		testFlags = slices.DeleteFunc(testFlags, func(flag string) bool { return flag == "-race" })
+	}
 	return slices.Contains(in.Alongside, "vet") && vet.Run == "" && len(vet.Flags) == 0 &&
-		slices.Equal(buildFlags(vet), buildFlags(test)) && maps.Equal(vet.SetEnv, test.SetEnv)
+		slices.Equal(buildFlags(vet), testFlags) && maps.Equal(vet.SetEnv, test.SetEnv)
 }
 
-func (t *testPlan) runModule(ctx context.Context, x checks.Exec, m *goModule, units []*checks.Unit, report checks.Reporter) error {
-	env, settings, err := m.buildEnv(ctx, x)
+func (t *testPlan) isInFocus(dir, importPath string) bool {
+	return slices.ContainsFunc(t.Focus.Packages, func(pattern string) bool {
+		above, isTree := strings.CutSuffix(pattern, "/...")
+		isBelow := above == "." || strings.HasPrefix(dir, above+"/") || strings.HasPrefix(importPath, above+"/")
+		return dir == above || importPath == above || isTree && isBelow
+	})
+}
+
+func (t *testPlan) moduleInputs(m *goModule) marker.Manifest {
+	mode := fmt.Sprintf("coverage=%t godebug=%s", t.Settings.Coverage != nil, m.Godebug)
+	facts := marker.Manifest{m.tree.links, {Kind: marker.Definition, Name: "the way tests are built", Value: mode}}
+	if t.alone {
+		facts = append(facts, checks.WholeTree(t.Tree))
+	}
+	return facts
+}
+
+// hasFootprint reports whether a package's passes hold its code, so that its key does not.
+func (t *testPlan) hasFootprint(m *goModule, importPath string) bool {
+	return t.whyAlwaysPlain(m) == "" && !m.tests[importPath].broken && m.graph[importPath].HasTests
+}
+
+func (t *testPlan) packageInputs(ctx context.Context, m *goModule, importPath string) (marker.Manifest, error) {
+	switch {
+	case t.hasFootprint(m, importPath):
+		return marker.Manifest{m.tree.Part(marker.Part, "its test files", m.tests[importPath].files)}, nil
+	case t.whyAlwaysPlain(m) == "" && knowsVet(m.goVersion):
+		return m.compileInputs(ctx, importPath) // Without tests, it is only compiled and vetted.
+	}
+	return m.wholeInputs(importPath), nil
+}
+
+// whyAlwaysPlain says why, by the configuration, the go command must build and run the tests, or returns "".
+func (t *testPlan) whyAlwaysPlain(m *goModule) string {
+	_, err := gotest.SortFlags(t.Settings.Flags)
+	switch {
+	case t.Settings.Plain:
+		return "it has plain = true"
+	case t.Settings.Coverage != nil:
+		return "it measures coverage"
+	case err != nil:
+		return err.Error()
+	case !linkonce.Supported(m.goVersion):
+		return "sharing a binary needs Linux, on amd64 or arm64, and Go 1.21"
+	}
+	return ""
+}
+
+// whyPlain is [testPlan.whyAlwaysPlain] for this run, whose go command has these GOFLAGS.
+func (t *testPlan) whyPlain(m *goModule, goFlags []string) string {
+	_, err := gotest.SortFlags(goFlags)
+	switch {
+	case t.Audit:
+		return "--force audits the quicker way"
+	case t.Focus != nil && (len(t.Focus.Flags) > 0 || t.Focus.Verbose != nil):
+		return "it was given flags"
+	case err != nil:
+		return err.Error()
+	}
+	return t.whyAlwaysPlain(m)
+}
+
+func (t *testPlan) layout(ctx context.Context, m *goModule) (*linkonce.Layout, error) {
+	return t.layouts.Get(m, func() (*linkonce.Layout, error) {
+		packages, err := m.program.Packages(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return linkonce.NewLayout(m.graph, m.tree.Listing(), m.Dir, packages), nil
+	})
+}
+
+// remark says why a package would not be in the shared binary.
+func (t *testPlan) remark(ctx context.Context, unit *checks.Unit) string {
+	m, importPath := t.module[unit], t.importPath(unit)
+	if m.tests[importPath].broken || !m.graph[importPath].HasTests {
+		return ""
+	}
+	if why := t.whyPlain(m, strings.Fields(machine.GoFlags(t.Tree.Getenv))); why != "" {
+		return "by plain go test, since " + why
+	}
+	layout, err := t.layout(ctx, m)
 	if err != nil {
-		return err
+		return ""
 	}
-	toolchain := gotest.Toolchain{Root: settings["GOROOT"], Version: settings["GOVERSION"], ModCache: settings["GOMODCACHE"]}
-	flags := append(strings.Fields(settings["GOFLAGS"]), t.Settings.Flags...)
-	// The observer takes the one overlay that a build can have.
-	observable := !hasFlag(flags, "overlay") && gotest.Observable(ctx, toolchain, env, buildFlags(t.Settings))
-	run := func(units []*checks.Unit, _ []string) error {
-		dir, err := sys.TempDir()
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(dir)
-		observer := &gotest.Observer{}
-		command := []string{"go", "test"}
-		var goEnv []string
-		if observable {
-			var goroot string
-			if goroot, goEnv, err = toolchain.Overlayable(); err != nil {
-				return err
-			}
-			overlay, err := gotest.Overlay(dir, gotest.ObserverFiles(goroot))
-			if err != nil {
-				return err
-			}
-			command = []string{filepath.Join(goroot, "bin", "go"), "test", overlay}
-			if observer, err = gotest.NewObserver(x.Path("."), dir); err != nil {
-				return err
-			}
-		}
-		return t.runBatch(ctx, testBatch{
-			exec: x, report: report, module: m, units: units, env: slices.Concat(env, goEnv, observer.Env), observer: observer, command: command,
-			wrapped: hasFlag(flags, "exec") || hasFlag(flags, "toolexec"), profile: filepath.Join(dir, "profile"),
-		})
+	if way, why := layout.WayOf(importPath); way != linkonce.Shared {
+		return "in a binary of its own, since " + why
 	}
-	if !t.alone {
-		return checks.InBatches(units, env, t.importPath, run)
-	}
-	for _, unit := range units {
-		if err := run([]*checks.Unit{unit}, nil); err != nil {
-			return err
-		}
-	}
-	return nil
+	return ""
 }
 
-// A testBatch is one go test command.
-type testBatch struct {
-	exec     checks.Exec
-	report   checks.Reporter
-	module   *goModule
-	units    []*checks.Unit
-	env      []string
-	command  []string
-	observer *gotest.Observer
-	// wrapped means that go starts a program of the user's, whose reads are not seen.
-	wrapped bool
-	profile string
+func (t *testPlan) outdated(ctx context.Context, unit *checks.Unit, pass marker.Pass) string {
+	m, importPath := t.module[unit], t.importPath(unit)
+	data := dataOf(pass)
+	sources := m.tests[importPath].fact.Value
+	switch {
+	case data.Unvetted && !t.vetRuns:
+		return "it passed beside vet, which does not run now"
+	case data.Sources == sources:
+		return ""
+	}
+	change := ""
+	if data.Footprint != nil {
+		change = t.changeSince(ctx, m, importPath, *data.Footprint)
+	}
+	if change == "" && !t.vetRuns {
+		return "its code changed, and without vet only building it shows that it compiles"
+	}
+	return change
 }
 
-func (t *testPlan) runBatch(ctx context.Context, b testBatch) error {
-	// -count=1 keeps Go's own cache out: it misses some of what tests read.
-	args := slices.Concat(b.command, []string{"-json", "-count=1", "-fullpath"}, tagFlag(t.Settings))
-	if t.vetRuns {
-		args = append(args, "-vet=off")
+func (t *testPlan) changeSince(ctx context.Context, m *goModule, importPath string, then reach.Footprint) string {
+	// Finding out means parsing, so the answer is kept for these exact sources.
+	key := marker.Hash(m.build + m.tests[importPath].fact.Value + string(then.Digest) + string(then.Functions))
+	if _, known := t.unchanged().Get(key); known {
+		return ""
 	}
-	if t.Settings.Coverage != nil {
-		args = append(args, "-coverprofile="+b.profile)
+	change, err := m.program.ChangeSince(ctx, importPath, then)
+	if err != nil {
+		return err.Error()
 	}
-	waiting := map[string]*checks.Unit{}
-	for _, unit := range b.units {
-		args = append(args, t.importPath(unit))
-		waiting[t.importPath(unit)] = unit
+	if change == "" {
+		t.unchanged().Set(key, "")
 	}
-	verdicts := map[*checks.Unit]gotest.Verdict{}
-	var buildOutput string
-	anyFailed := false
-	events := &gotest.Events{Other: new(plaintext.Excerpt), OnVerdict: func(v gotest.Verdict) {
-		unit := waiting[v.Package]
-		delete(waiting, v.Package)
-		if v.BuildFailed {
-			buildOutput += v.Output
-		}
-		anyFailed = anyFailed || !v.Passed
-		if unit != nil {
-			verdicts[unit] = v
-		} else if !v.Passed {
-			b.report.Fail(checks.Failure{Units: b.units, Dir: b.module.Dir, Output: v.Output})
-		}
-	}}
-	exit, err := b.exec.Run(ctx, checks.Command{Dir: b.module.Dir, Env: b.env, Args: append(args, t.Settings.Flags...), Stdout: events})
-	output := events.Other.String() + exit.Output
-	if stopped, ok := errors.AsType[*checks.Stopped](err); ok {
-		stopped.Output = events.Unfinished() + output
-	}
-	if err == nil && exit.Code == 0 && b.module.graph == nil {
-		verdicts[b.units[0]] = gotest.Verdict{Passed: true} // The one unit is the whole module.
-		waiting = nil
-	}
-	if err == nil && !anyFailed && (exit.Code != 0 || len(waiting) > 0) {
-		// No package owns this failure, so no verdict can be trusted.
-		b.report.Fail(checks.Failure{Units: b.units, Dir: b.module.Dir, Output: output + events.Unfinished() + "go test gave no verdict on some packages\n"})
-		return infrastructureError(output)
-	}
-	if err != nil && t.Settings.Coverage != nil {
-		return err // The profile is not complete.
-	}
-	return errors.Join(err, t.reportVerdicts(context.WithoutCancel(ctx), b, verdicts), infrastructureError(buildOutput))
+	return change
 }
 
-// reportVerdicts reports on each package that ran, with what it was seen to read.
-func (t *testPlan) reportVerdicts(ctx context.Context, b testBatch, verdicts map[*checks.Unit]gotest.Verdict) error {
-	logs := b.observer.Reads()
-	profile, _ := os.ReadFile(b.profile)
-	profiles := splitProfile(string(profile))
-	for _, unit := range b.units {
-		verdict, ran := verdicts[unit]
-		if !ran {
-			continue
-		}
-		o, err := t.observe(ctx, b.exec, observedRun{unit: unit, reads: logs[unit.Name], wrapped: b.wrapped, failed: !verdict.Passed})
-		if err != nil {
-			return err
-		}
-		if !verdict.Passed || o.fault != "" {
-			b.report.Fail(checks.Failure{Units: []*checks.Unit{unit}, Dir: b.module.Dir, Output: verdict.Output + o.fault + o.hint, Seen: o.seen})
-			continue
-		}
-		pass := marker.Pass{Seconds: verdict.Seconds, Seen: o.seen, WholeTreeReason: o.wholeTreeReason}
-		data := testData{Coverage: profiles[t.importPath(unit)], Unvetted: t.vetRuns}
-		if len(b.units) == 1 {
-			data.Coverage = string(profile)
-		}
-		if pass.Data, err = json.Marshal(data); err != nil {
-			return err
-		}
-		b.report.Pass(unit, pass)
+func (t *testPlan) conclude(passes []marker.Pass) (checks.Conclusion, error) {
+	t.unchanged().Save()
+	if t.Settings.Coverage == nil {
+		return checks.Conclusion{}, nil
 	}
-	return nil
+	return concludeCoverage(*t.Settings.Coverage, passes)
 }

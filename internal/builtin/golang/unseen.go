@@ -38,7 +38,7 @@ func (t *testPlan) addUnseenUses(ctx context.Context, x checks.Exec, unit *check
 	if used.AllVariables && used.Traced {
 		return nil
 	}
-	imports := importedBy(m.graph, append([]string{t.importPath(unit)}, root.TestImports...))
+	imports := importedBy(m.graph, append([]string{t.importPath(unit)}, root.TestImports()...))
 	signs, err := t.signsIn(ctx, x, m, root, imports)
 	if err != nil {
 		return err
@@ -150,7 +150,7 @@ func signsOfDependency(ctx context.Context, x checks.Exec, m *goModule, known ch
 	if number == "" {
 		return signsOfDir(filepath.Join(x.Path(m.Dir), source, below))
 	}
-	_, settings, err := m.buildEnv(ctx, x)
+	settings, err := m.suite.Env(ctx, x, m.Dir, m.env(x))
 	if err != nil {
 		return []string{signAllVariables}
 	}

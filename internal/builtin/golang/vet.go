@@ -7,9 +7,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/treemark/treemark/checks"
-	"github.com/treemark/treemark/filetree"
 	"github.com/treemark/treemark/internal/golang/gotest"
 	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
@@ -25,64 +25,119 @@ func (s *Suite) Vet() checks.Check {
 }
 
 func (s *Suite) planVet(ctx context.Context, in *checks.Input) (*checks.Plan, error) {
-	var tools []marker.Ref
+	how := packagePlan{platforms: in.Settings.Platforms, more: func(*goModule) marker.Manifest { return nil }}
 	for _, flag := range in.Settings.Flags {
 		if program, ok := strings.CutPrefix(flag, "-vettool="); ok {
-			tools = append(tools, in.Settings.ProgramRefs(program)...)
+			how.refs = append(how.refs, in.Settings.ProgramRefs(program)...)
 		}
 	}
-	plan, packages, err := s.planPackages(ctx, in, tools, func(*goModule) marker.Manifest { return nil })
+	how.inputs = func(ctx context.Context, m *goModule, importPath string) (marker.Manifest, error) {
+		if hasFlag(in.Settings.Flags, "vettool") || !knowsVet(m.goVersion) {
+			return m.wholeInputs(importPath), nil
+		}
+		return m.compileInputs(ctx, importPath)
+	}
+	plan, packages, err := s.planPackages(ctx, in, how)
 	if err != nil {
 		return nil, err
 	}
 	plan.Run = func(ctx context.Context, x checks.Exec, units []*checks.Unit, report checks.Reporter) error {
 		return byModule(units, packages.module, func(m *goModule, units []*checks.Unit) error {
-			return vet(ctx, x, m, in.Settings, packages, units, report)
+			b, err := m.builder(ctx, x)
+			if err != nil {
+				return err
+			}
+			return (&vetRun{builder: b, packageUnits: packages, check: in.Settings, report: report}).run(ctx, units)
 		})
 	}
 	return plan, nil
 }
 
-func vet(
-	ctx context.Context, x checks.Exec, m *goModule, settings checks.Settings,
-	packages *packageUnits, units []*checks.Unit, report checks.Reporter,
-) error {
-	env, goSettings, err := m.buildEnv(ctx, x)
+// knowsVet reports whether it is known what this toolchain's analysers learn from other packages.
+func knowsVet(goVersion string) bool {
+	release, _, _ := strings.Cut(goVersion, " ")
+	return version.IsValid(release) && version.Compare(release, "go1.28") < 0
+}
+
+// A vetRun vets some packages of one module.
+type vetRun struct {
+	*builder
+	*packageUnits
+	check  checks.Settings
+	report checks.Reporter
+}
+
+// fewPackages is how many packages may be compiled beside vet. For more, the
+// build cache may be cold, and both commands would compile the same imports.
+const fewPackages = 8
+
+func (r *vetRun) run(ctx context.Context, units []*checks.Unit) error {
+	dir, err := sys.TempDir()
 	if err != nil {
 		return err
 	}
-	args := slices.Concat([]string{"go", "vet"}, tagFlag(settings), settings.Flags)
-	emptyTests := map[string]string{}
-	for _, unit := range units {
-		if p := m.graph[packages.importPath(unit)]; p != nil && !p.HasOwnTests && p.Error == "" {
-			emptyTests[x.Path(lastTestFile(m.tree.Listing(), p.Dir))] = "package " + p.Name + "\n"
-		}
+	defer os.RemoveAll(dir)
+	overlay, err := r.emptyTests(dir, r.importPaths(units), r.check.Flags)
+	if err != nil {
+		return err
 	}
-	hasOverlay := hasFlag(append(strings.Fields(goSettings["GOFLAGS"]), args...), "overlay")
-	if len(emptyTests) > 0 && vetCacheHidesFindings(goSettings["GOVERSION"]) && !hasOverlay {
-		dir, err := sys.TempDir()
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(dir)
-		flag, err := gotest.Overlay(dir, emptyTests)
-		if err != nil {
-			return err
-		}
-		args = append(args, flag)
+	compileImported := sync.OnceValues(func() (checks.Exit, error) { return r.compile(ctx, r.check, r.uncompiled(units)) })
+	var compiling sync.WaitGroup
+	defer compiling.Wait()
+	if len(units) <= fewPackages {
+		compiling.Go(func() { _, _ = compileImported() })
 	}
-	return checks.InBatches(units, env, packages.importPath, func(units []*checks.Unit, paths []string) error {
-		exit, err := x.Run(ctx, checks.Command{Dir: m.Dir, Env: env, Args: slices.Concat(args, paths)})
+	return checks.InBatches(units, r.env, r.importPath, func(units []*checks.Unit, paths []string) error {
+		exit, err := r.builder.run(ctx, []string{"go", "vet"}, tagFlag(r.check), r.cacheFlags(r.check.Flags), r.check.Flags, overlay, paths)
+		if err == nil && exit.Code == 0 {
+			exit, err = compileImported()
+		}
 		if err != nil {
 			return err
 		}
 		if exit.Code == 0 {
-			checks.PassAll(report, units...)
+			checks.PassAll(r.report, units...)
 			return nil
 		}
-		report.Fail(checks.Failure{Units: units, Dir: m.Dir, Output: exit.Output})
+		if platform := r.builder.module.platform; platform != "" {
+			exit.Output = "for " + platform + ":\n" + exit.Output
+		}
+		r.report.Fail(aboutModule(checks.Failure{Units: units, Dir: r.builder.module.Dir, Output: exit.Output}))
 		return infrastructureError(exit.Output)
 	})
+}
+
+// uncompiled lists the packages that `go vet ./...` would compile for their
+// importers, and that vetting only these units would not.
+func (r *vetRun) uncompiled(units []*checks.Unit) []string {
+	m := r.builder.module
+	var imports []string
+	for _, unit := range units {
+		if p := m.graph[r.importPath(unit)]; p != nil {
+			imports = slices.Concat(imports, p.Imports, p.Tests.Imports)
+		}
+	}
+	compiled := map[string]bool{}
+	for _, path := range m.graph.Closure(imports...) {
+		compiled[path] = true
+	}
+	return slices.DeleteFunc(r.importPaths(units), func(path string) bool { return compiled[path] || !m.imported()[path] })
+}
+
+// emptyTests returns the flag, if vet needs one, that gives each package without a test file an empty one.
+func (b *builder) emptyTests(dir string, importPaths, userFlags []string) ([]string, error) {
+	files := map[string]string{}
+	for _, importPath := range importPaths {
+		if p := b.module.graph[importPath]; p != nil && !p.HasOwnTests && p.Error == "" {
+			files[b.exec.Path(path.Join(p.Dir, p.LastStem()+"_test.go"))] = "package " + p.Name + "\n"
+		}
+	}
+	hasOverlay := hasFlag(slices.Concat(b.goFlags, userFlags), "overlay")
+	if len(files) == 0 || !vetCacheHidesFindings(b.module.goVersion) || hasOverlay {
+		return nil, nil
+	}
+	flag, err := gotest.Overlay(dir, files)
+	return []string{flag}, err
 }
 
 // vetCacheHidesFindings is true since Go 1.26, where vet caches its silent pass
@@ -92,15 +147,4 @@ func vet(
 func vetCacheHidesFindings(goVersion string) bool {
 	release, _, _ := strings.Cut(goVersion, " ")
 	return !version.IsValid(release) || version.Compare(release, "go1.26") >= 0
-}
-
-// lastTestFile returns a name for a test file that sorts after every Go file in dir.
-// Were it read first, a package named x_test would be taken for the external tests of x.
-func lastTestFile(listing *filetree.Listing, dir string) string {
-	last := "z"
-	for _, entry := range listing.Children(dir) {
-		stem, _, _ := strings.Cut(path.Base(entry.Path), ".")
-		last = max(last, stem)
-	}
-	return path.Join(dir, last+"z_treemark_test.go")
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // A Graph is the packages that a module's build and tests use, by import
-// path. The standard library is left out: the toolchain's version covers it.
+// path.
 type Graph map[string]*Package
 
 // A Package is one node of a [Graph].
@@ -23,10 +23,15 @@ type Package struct {
 	// Language is the Go version of its module.
 	Language string `json:",omitempty"`
 
-	Imports     []string `json:",omitempty"`
-	TestImports []string `json:",omitempty"`
-	Embeds      []string `json:",omitempty"`
-	TestEmbeds  []string `json:",omitempty"`
+	// Standard means that it is the standard library's, which the toolchain's version covers.
+	Standard bool `json:",omitempty"`
+
+	Imports []string `json:",omitempty"`
+	Embeds  []string `json:",omitempty"`
+	// Files, Tests and ExternalTests are set only for a root.
+	Files         []string  `json:",omitempty"`
+	Tests         TestFiles `json:",omitzero"`
+	ExternalTests TestFiles `json:",omitzero"`
 
 	// Root means that ./... matches it.
 	Root bool `json:",omitempty"`
@@ -37,8 +42,37 @@ type Package struct {
 	Assembly    bool `json:",omitempty"`
 	// RawCalls is [Header.RawCalls], for a package from outside or vendored.
 	RawCalls bool `json:",omitempty"`
+	// SeesLines is the trait [SeesLines], for any package but a root or the standard library's.
+	SeesLines bool `json:",omitempty"`
 	// Error is why go could not load it or its tests.
 	Error string `json:",omitempty"`
+}
+
+// TestFiles is a package's own test files, or those of its package NAME_test.
+type TestFiles struct {
+	Names   []string `json:",omitempty"`
+	Imports []string `json:",omitempty"`
+	Embeds  []string `json:",omitempty"`
+}
+
+// TestImports is what all of a package's test files import.
+func (p *Package) TestImports() []string {
+	return slices.Concat(p.Tests.Imports, p.ExternalTests.Imports)
+}
+
+// Closure lists the packages that these import, directly or not, and themselves.
+func (g Graph) Closure(paths ...string) (closure []string) {
+	seen := map[string]bool{}
+	for pending := slices.Clone(paths); len(pending) > 0; {
+		path := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if p := g[path]; p != nil && !seen[path] {
+			seen[path] = true
+			closure = append(closure, path)
+			pending = append(pending, p.Imports...)
+		}
+	}
+	return closure
 }
 
 // ListArgs are the arguments of the go command that [ParseGraph] reads.
@@ -67,7 +101,6 @@ type listed struct {
 // ParseGraph reads what go printed for [ListArgs] in a snapshot at root.
 func ParseGraph(output io.Reader, root string) (Graph, error) {
 	graph := Graph{}
-	standard := map[string]bool{"C": true}
 	testErrors := map[string]string{}
 	for decoder := json.NewDecoder(output); ; {
 		var l listed
@@ -82,7 +115,7 @@ func ParseGraph(output io.Reader, root string) (Graph, error) {
 		isTestMain = isTestMain && graph[tested] != nil && graph[tested].Root && (l.Dir == "" || l.Dir == filepath.Join(root, graph[tested].Dir))
 		switch {
 		case l.Standard && l.Error == nil:
-			standard[path] = true
+			graph[path] = &Package{Name: l.Name, Standard: true, Imports: l.Imports}
 		case isTestMain || variant && (path == l.ForTest || path == l.ForTest+"_test"):
 			if variant {
 				tested = l.ForTest
@@ -95,7 +128,9 @@ func ParseGraph(output io.Reader, root string) (Graph, error) {
 		}
 	}
 	for path, p := range graph {
-		p.Imports, p.TestImports = tidyImports(p.Imports, path, standard), tidyImports(p.TestImports, path, standard)
+		p.Imports = tidyImports(p.Imports, path)
+		p.Tests.Imports = tidyImports(p.Tests.Imports, path)
+		p.ExternalTests.Imports = tidyImports(p.ExternalTests.Imports, path)
 		if p.Error == "" {
 			p.Error = testErrors[path]
 		}
@@ -104,20 +139,28 @@ func ParseGraph(output io.Reader, root string) (Graph, error) {
 }
 
 func (l listed) toPackage(root string, isRoot bool) *Package {
-	p := &Package{Imports: l.Imports, Assembly: len(l.SFiles) > 0, Cgo: len(l.CgoFiles)+len(l.SwigFiles)+len(l.SwigCXXFiles) > 0}
+	p := &Package{Name: l.Name, Imports: l.Imports, Assembly: len(l.SFiles) > 0}
+	p.Cgo = len(l.CgoFiles)+len(l.SwigFiles)+len(l.SwigCXXFiles) > 0
 	if l.Error != nil {
 		p.Error = l.Error.Err
 	}
 	if isRoot {
-		p.Root, p.Name, p.HasOwnTests = true, l.Name, len(l.TestGoFiles) > 0
+		p.Root = true
+		p.HasOwnTests = len(l.TestGoFiles) > 0
 		p.HasTests = p.HasOwnTests || len(l.XTestGoFiles) > 0
-		p.TestImports, p.TestEmbeds = slices.Concat(l.TestImports, l.XTestImports), slices.Concat(l.TestEmbedPatterns, l.XTestEmbedPatterns)
+		p.Files = l.GoFiles
+		p.Tests = TestFiles{l.TestGoFiles, l.TestImports, l.TestEmbedPatterns}
+		p.ExternalTests = TestFiles{l.XTestGoFiles, l.XTestImports, l.XTestEmbedPatterns}
+	}
+	if !isRoot || p.Cgo || p.Assembly {
+		p.SeesLines = l.mayAskForLines()
 	}
 	if l.Module != nil {
 		p.Language = l.Module.GoVersion
 	}
 	if rel, err := filepath.Rel(root, l.Dir); err == nil && l.Dir != "" && filepath.IsLocal(rel) {
-		p.Dir, p.Embeds = filepath.ToSlash(rel), l.EmbedPatterns
+		p.Dir = filepath.ToSlash(rel)
+		p.Embeds = l.EmbedPatterns
 	} else {
 		for m := l.Module; m != nil; m = m.Replace {
 			p.Version += m.Path + "@" + m.Version + " " + m.Sum + " "
@@ -145,13 +188,53 @@ func (l listed) makesRawCalls() bool {
 	})
 }
 
-func tidyImports(imports []string, self string, standard map[string]bool) []string {
-	var kept []string
+func (l listed) mayAskForLines() bool {
+	givesLines := func(path string) bool {
+		return path == "log" || path == "log/slog" || strings.HasPrefix(path, "runtime")
+	}
+	if !slices.ContainsFunc(l.Imports, givesLines) {
+		return false
+	}
+	return slices.ContainsFunc(slices.Concat(l.GoFiles, l.CgoFiles), func(name string) bool {
+		source, err := os.ReadFile(filepath.Join(l.Dir, name))
+		return err != nil || seesLines(l.ImportPath, source)
+	})
+}
+
+func tidyImports(imports []string, self string) []string {
+	var tidy []string
 	for _, imported := range imports {
-		if imported, _, _ = strings.Cut(imported, " ["); !standard[imported] && imported != self {
-			kept = append(kept, imported)
+		imported, _, _ = strings.Cut(imported, " [")
+		if imported == "C" {
+			imported = "syscall" // The code that cgo writes imports it.
+		}
+		if imported != self {
+			tidy = append(tidy, imported)
 		}
 	}
-	slices.Sort(kept)
-	return slices.Compact(kept)
+	slices.Sort(tidy)
+	return slices.Compact(tidy)
+}
+
+// Imported returns the packages that some other package, or its tests, import.
+func (g Graph) Imported() map[string]bool {
+	imported := map[string]bool{}
+	for _, p := range g {
+		for _, path := range append(p.TestImports(), p.Imports...) {
+			imported[path] = true
+		}
+	}
+	return imported
+}
+
+// LastStem returns the start of a file name that sorts after a root's files. Go
+// reads them in order, and would take a package named x_test for the external
+// tests of x if a test file came first.
+func (p *Package) LastStem() string {
+	last := "z"
+	for _, name := range p.Files {
+		stem, _, _ := strings.Cut(name, ".")
+		last = max(last, stem)
+	}
+	return last + "z_treemark"
 }

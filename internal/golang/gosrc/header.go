@@ -23,6 +23,8 @@ type Header struct {
 	Generated bool
 	// RawCalls means that it opens files or starts programs behind package os's back.
 	RawCalls bool
+	// NamesRace means that its build constraint may depend on the race detector.
+	NamesRace bool
 }
 
 // ScanHeader reads a Go file's header.
@@ -36,7 +38,11 @@ func ScanHeader(source []byte) Header {
 			last = file.Decls[len(file.Decls)-1].End()
 		}
 		end = min(end, int(last-file.FileStart))
-		h.Generated, h.RawCalls = ast.IsGenerated(file), calls(file, source, rawReads+" "+rawProbes)
+		h.Generated = ast.IsGenerated(file)
+		h.RawCalls = calls(file, source, rawReads+" "+rawProbes)
+		for line := range strings.Lines(string(source[:file.Package-file.FileStart])) {
+			h.NamesRace = h.NamesRace || strings.Contains(line, "build") && strings.Contains(line, "race")
+		}
 	}
 	h.Digest = marker.Hash(string(source[:end]) + "\x00" + strings.Join(embedPatterns(source), "\x00"))
 	return h
@@ -160,10 +166,14 @@ func (h Header) encode() string {
 	if h.RawCalls {
 		text += "r"
 	}
+	if h.NamesRace {
+		text += "c"
+	}
 	return text
 }
 
 func decodeHeader(text string) Header {
 	digest, flags, _ := strings.Cut(text, " ")
-	return Header{Digest: digest, Generated: strings.Contains(flags, "g"), RawCalls: strings.Contains(flags, "r")}
+	has := func(flag string) bool { return strings.Contains(flags, flag) }
+	return Header{Digest: digest, Generated: has("g"), RawCalls: has("r"), NamesRace: has("c")}
 }

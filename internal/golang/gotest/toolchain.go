@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/treemark/treemark/internal/golang/gosrc"
 	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
 )
@@ -49,4 +50,27 @@ func Overlay(dir string, files map[string]string) (flag string, err error) {
 	}
 	file := filepath.Join(dir, "overlay.json")
 	return "-overlay=" + file, os.WriteFile(file, text, 0o600)
+}
+
+// AddedPackages returns the packages that an overlay adds to the standard library, with their imports.
+func AddedPackages(goroot string, overlay map[string]string) gosrc.Graph {
+	added := gosrc.Graph{}
+	for file, source := range overlay {
+		dir := filepath.Dir(file)
+		if sys.Exists(dir) {
+			continue
+		}
+		outline := gosrc.ReadOutline([]byte(source))
+		if outline == nil {
+			continue
+		}
+		importPath, _ := filepath.Rel(filepath.Join(goroot, "src"), dir)
+		if added[importPath] == nil {
+			added[importPath] = &gosrc.Package{Standard: true}
+		}
+		for _, imported := range outline.Imports {
+			added[importPath].Imports = append(added[importPath].Imports, imported.Path)
+		}
+	}
+	return added
 }

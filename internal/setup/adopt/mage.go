@@ -12,6 +12,9 @@ import (
 
 const targets = config.ModulePath + "/magefiles/targets"
 
+// targetNames is the functions of that package.
+const targetNames = "CI|Classify|Fix|Install|Log|Status|Test|Verify|Watch"
+
 const magefile = `//go:build mage
 
 // Written by "treemark init --mage" ` + scaffold.Seal + `.
@@ -61,7 +64,7 @@ func (p *project) placeMagefile(pinned pin.Pin) (path string, clashes bool, err 
 		path, neighbours = "magefiles/treemark.go", glob.List{"*.go", "magefiles/*.go"}
 	}
 	mageTag := regexp.MustCompile(`(?m)^//(go:| \+)build mage\b`)
-	sameName := regexp.MustCompile(`(?im)^func (verify|ci|fix|classify|status|install)\(`)
+	sameName := regexp.MustCompile(`(?im)^func (` + targetNames + `)\(`)
 	for _, file := range p.listing.Files {
 		if !neighbours.Match(file.Path) {
 			continue

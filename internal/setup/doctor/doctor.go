@@ -47,7 +47,10 @@ func Examine(ctx context.Context, e *engine.Engine, more func(context.Context, *
 	for _, part := range []struct {
 		topic   string
 		examine func(context.Context) error
-	}{{"git", x.git}, {"hooks", x.hooks}, {"checks", x.checks}, {"agents", layer}, {"snapshots", x.space}} {
+	}{
+		{"git", x.git}, {"hooks", x.hooks}, {"checks", x.checks},
+		{"tracing", x.tracing}, {"agents", layer}, {"snapshots", x.space},
+	} {
 		if err := part.examine(ctx); err != nil {
 			x.problem(part.topic, err.Error(), "correct that, then run `treemark doctor` again")
 		}

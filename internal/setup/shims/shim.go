@@ -12,7 +12,7 @@ import (
 const (
 	// ChainedSuffix marks a hook that was there before the shim, and is called by it.
 	ChainedSuffix = ".before-treemark"
-	// SubjectFlag, in a worktree's git directory, tells the commit-msg shim that subjects are linted.
+	// SubjectFlag is a file in a worktree's git directory. It tells the commit-msg shim that subjects are linted.
 	SubjectFlag = "treemark-conventional"
 )
 

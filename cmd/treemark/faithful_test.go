@@ -132,7 +132,8 @@ func generateCheckout(t *testing.T, random *rand.Rand) *gittest.Repo {
 		}
 	}
 	if random.IntN(2) == 0 {
-		repo.Env = append(repo.Env, "PROBE=a b", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=probe.variable", "GIT_CONFIG_VALUE_0=y")
+		repo.Env = append(repo.Env, "PROBE=a b",
+			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=probe.variable", "GIT_CONFIG_VALUE_0=y")
 	}
 	if random.IntN(3) == 0 {
 		run("git worktree add -q -b linked ../linked")

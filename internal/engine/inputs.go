@@ -43,15 +43,34 @@ func (f *treeFacts) conversions(ctx context.Context) ([]marker.Ref, error) {
 	}
 	refs := []marker.Ref{{Kind: marker.Conversion, Name: machine.OwnAttributes}}
 	files := git.ConversionFiles(f.listing)
-	err = f.ReadFiles(ctx, files, func(entry filetree.Entry, text []byte) error {
+	for _, entry := range files {
 		refs = append(refs, marker.Ref{Kind: marker.File, Name: entry.Path})
-		attributes += "\n" + string(text)
-		return nil
-	})
-	for _, filter := range git.FiltersIn(attributes) {
+	}
+	tracked, err := f.joined(ctx, files)
+	for _, filter := range git.FiltersIn(attributes + tracked) {
 		refs = append(refs, marker.Ref{Kind: marker.Conversion, Name: machine.FilterPrefix + filter})
 	}
 	return refs, err
+}
+
+// joined returns the text of some small files. They seldom change, so it is kept to save running git.
+func (f *treeFacts) joined(ctx context.Context, files []filetree.Entry) (string, error) {
+	if len(files) == 0 {
+		return "", nil
+	}
+	key := marker.Hash(fmt.Sprint("the text of ", files))
+	if text, found := f.Memo(key); found {
+		return string(text), nil
+	}
+	var joined []byte
+	err := f.ReadFiles(ctx, files, func(_ filetree.Entry, text []byte) error {
+		joined = append(append(joined, '\n'), text...)
+		return nil
+	})
+	if err == nil {
+		f.SetMemo(key, joined)
+	}
+	return string(joined), err
 }
 
 // sharedInputs is [checks.Input.Shared], with a warning if the check's inputs match nothing.
@@ -69,7 +88,8 @@ func (f *treeFacts) sharedInputs(ctx context.Context, j *job) (facts marker.Mani
 		files, found := f.Matching(settings.Inputs)
 		facts = append(facts, files)
 		if !found && len(f.config.Carry) == 0 {
-			warning = "the inputs of " + j.Name + " match no file in the tree: correct them, or list ignored files under carry"
+			warning = "the inputs of " + j.Name + " match no file in the tree: " +
+				"correct them, or list ignored files under carry"
 		}
 	}
 	refs := settings.VariableRefs(settings.Env)

@@ -35,7 +35,8 @@ func (x *jobExec) locate(failure checks.Failure) Failure {
 	var output strings.Builder
 	for line := range strings.SplitSeq(strings.Trim(text, "\n"), "\n") {
 		if m := leadingPlace().FindStringSubmatch(line); m != nil && x.inTree(failure.Dir, m[2]) != "" {
-			finding := Finding{File: x.inTree(failure.Dir, m[2]), Message: x.inUserTerms(failure.Dir, strings.TrimLeft(m[5], ": "))}
+			finding := Finding{File: x.inTree(failure.Dir, m[2])}
+			finding.Message = x.inUserTerms(failure.Dir, strings.TrimLeft(m[5], ": "))
 			finding.Line, _ = strconv.Atoi(m[3])
 			finding.Column, _ = strconv.Atoi(m[4])
 			located.Findings = append(located.Findings, finding)

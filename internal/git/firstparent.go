@@ -36,7 +36,8 @@ func (r *Repo) FirstParents(ctx context.Context, tip, base string) ([]Step, erro
 		steps = append(steps, Step{Commit: Commit{ID: ids[0], Tree: ids[1]}, Parents: ids[2:], Subject: subject})
 		pairs = append(pairs, ids[0]+" "+strings.Join(ids[2:min(len(ids), 3)], ""))
 	}
-	out, err = r.OutputWithStdin(ctx, Terminate(pairs, "\n"), "diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=none")
+	out, err = r.OutputWithStdin(ctx, Terminate(pairs, "\n"),
+		"diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=none")
 	if err != nil {
 		return nil, err
 	}

@@ -101,7 +101,8 @@ func (r *Repo) Stream(ctx context.Context, stdin io.Reader, read func(io.Reader)
 func (r *Repo) run(ctx context.Context, stdin io.Reader, stdout io.Writer, args []string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env = r.Root, r.env
+	cmd.Dir = r.Root
+	cmd.Env = r.env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
 	if r.lock != nil {
 		r.lock.Share(cmd)

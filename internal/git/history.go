@@ -17,7 +17,8 @@ type Change struct {
 
 // Diff lists what differs between two trees or commits.
 func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
-	out, err := r.Output(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=none", from, to, "--")
+	out, err := r.Output(ctx,
+		"diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=none", from, to, "--")
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +65,8 @@ func (r *Repo) DefaultBranch(ctx context.Context, remote string) (string, error)
 		return "", nil
 	}
 	prefix := "refs/remotes/" + name + "/"
-	out, err := r.Output(ctx, "for-each-ref", "--format=%(refname) %(symref)", prefix+"HEAD", prefix+"main", prefix+"master", prefix+"trunk")
+	out, err := r.Output(ctx, "for-each-ref", "--format=%(refname) %(symref)",
+		prefix+"HEAD", prefix+"main", prefix+"master", prefix+"trunk")
 	if err != nil {
 		return "", err
 	}

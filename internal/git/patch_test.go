@@ -12,7 +12,8 @@ func TestStagedLinesAreTheFilesLines(t *testing.T) {
 	scratch := gittest.Enter(t)
 	head := scratch.Commit("Start")
 	// Content that looks like the patch around it.
-	content := "++ b/other\n@@ -1 +9 @@\ndiff --git a b\n" + head + "\n\n\\ No newline\r\n\x00\n" + strings.Repeat("long", 50_000) + "\nlast"
+	content := "++ b/other\n@@ -1 +9 @@\ndiff --git a b\n" + head + "\n\n\\ No newline\r\n\x00\n" +
+		strings.Repeat("long", 50_000) + "\nlast"
 	want := map[string]string{}
 	for _, name := range []string{"plain", "a b", "é \"q\"\n.txt", "HEAD", "`a`"} {
 		want[name] = name + content

@@ -102,7 +102,8 @@ func notedTree(index *bufio.Reader, idSize int) string {
 		return ""
 	}
 	// The root comes first: no name, how many entries it covers or -1, and its id.
-	if root, err := index.ReadString('\n'); err != nil || !strings.HasPrefix(root, "\x00"+strconv.FormatUint(uint64(entries), 10)+" ") {
+	root, err := index.ReadString('\n')
+	if err != nil || !strings.HasPrefix(root, "\x00"+strconv.FormatUint(uint64(entries), 10)+" ") {
 		return ""
 	}
 	return hex.EncodeToString(take(idSize))

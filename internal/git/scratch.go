@@ -35,7 +35,8 @@ func (r *Repo) NewScratch() (*Scratch, error) {
 		return nil, err
 	}
 	index := filepath.Join(dir, "index")
-	view := r.With("GIT_INDEX_FILE="+index, "GIT_OBJECT_DIRECTORY="+dir, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+Quote(r.ObjectDir()))
+	view := r.With("GIT_INDEX_FILE="+index, "GIT_OBJECT_DIRECTORY="+dir,
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+Quote(r.ObjectDir()))
 	view.IndexFile = index
 	return &Scratch{Repo: view, Objects: dir}, nil
 }

@@ -15,8 +15,9 @@ func (r *Repo) SentLines(ctx context.Context, tips, has []string, remote string,
 		revisions.WriteString("^" + id + "\n")
 	}
 	// One process, where rev-list and diff-tree would be two. Each setting that changes what log prints is overridden.
-	args := patchFormat("log", "--root", "-c", "--format=%H", "--encoding=UTF-8", "--submodule=short", "--no-relative", "--no-show-signature",
-		"--no-notes", "--no-mailmap", "--no-decorate", "--ignore-missing", "--stdin") // The remote may have commits that we lack.
+	args := patchFormat("log", "--root", "-c", "--format=%H", "--encoding=UTF-8", "--submodule=short",
+		"--no-relative", "--no-show-signature", "--no-notes", "--no-mailmap", "--no-decorate",
+		"--ignore-missing", "--stdin") // The remote may have commits that we lack.
 	if remote != "" {
 		args = append(args, "--not", "--remotes="+remote+"/*")
 	}

@@ -106,7 +106,8 @@ func (r *Repo) SettingsByPlace(ctx context.Context) (all, own Settings, err erro
 			own = append(own, setting)
 		}
 		if includer == "" && strings.HasPrefix(setting.Key, "includeif.gitdir") {
-			includer, includerScope = origin, scope
+			includer = origin
+			includerScope = scope
 		}
 	}
 	return all, own, nil

@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -38,9 +37,9 @@ func resolveConversion(ctx context.Context, m *Machine, name string) (string, er
 func (m *Machine) Attributes(ctx context.Context) (string, error) {
 	var file string
 	config := m.gitConfigText()
-	if lower := bytes.ToLower(config); bytes.Contains(lower, []byte("attributesfile")) || bytes.Contains(lower, []byte("[include")) {
+	if strings.Contains(strings.ToLower(config), "attributesfile") {
 		var err error
-		file, err = m.remember(marker.Hash("attributes "+string(config)), func() (string, error) {
+		file, err = m.remember(marker.Hash("attributes "+config), func() (string, error) {
 			return m.repo.Line(ctx, "config", "--type=path", "--default=", "--get", "core.attributesfile")
 		})
 		if err != nil {
@@ -58,28 +57,52 @@ func (m *Machine) gitConfigHome() string {
 
 // gitConfigText is the usual sources of git's settings, unparsed. While it stays
 // the same, a hook need not ask git again.
-func (m *Machine) gitConfigText() (text []byte) {
-	for _, file := range []string{
+func (m *Machine) gitConfigText() string {
+	home := cmp.Or(m.Getenv("HOME"), m.Getenv("USERPROFILE"))
+	files := []string{
 		cmp.Or(m.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"),
 		filepath.Join(m.gitConfigHome(), "config"),
-		cmp.Or(m.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(cmp.Or(m.Getenv("HOME"), m.Getenv("USERPROFILE")), ".gitconfig")),
+		cmp.Or(m.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig")),
 		filepath.Join(m.repo.CommonDir, "config"),
 		filepath.Join(m.repo.GitDir, "config.worktree"),
-	} {
-		content, _ := os.ReadFile(file)
-		text = append(append(text, content...), 0)
+	}
+	var text strings.Builder
+	for i := 0; i < len(files); i++ {
+		content, _ := os.ReadFile(files[i])
+		text.WriteString(string(content) + "\x00")
+		for line := range strings.Lines(string(content)) {
+			if file := includedBy(line, filepath.Dir(files[i]), home); file != "" && !slices.Contains(files, file) {
+				files = append(files, file)
+			}
+		}
 	}
 	for _, variable := range m.env {
 		if strings.HasPrefix(variable, "GIT_CONFIG_") {
-			text = append(text, variable...)
+			text.WriteString(variable + "\x00")
 		}
 	}
-	return text
+	return text.String()
+}
+
+// includedBy returns the file that a line of git's settings in dir may include, or "".
+func includedBy(line, dir, home string) string {
+	key, value, _ := strings.Cut(line, "=")
+	if !strings.EqualFold(strings.TrimSpace(key), "path") {
+		return ""
+	}
+	file := strings.Trim(strings.TrimSpace(value), `"`)
+	if rest, inHome := strings.CutPrefix(file, "~/"); inHome {
+		return filepath.Join(home, rest)
+	}
+	if filepath.IsAbs(file) {
+		return file
+	}
+	return filepath.Join(dir, file)
 }
 
 // lfsFilter covers what decides between a pointer and its content.
 func (m *Machine) lfsFilter(ctx context.Context) (string, error) {
-	digest, err := m.remember(marker.Hash("lfs "+string(m.gitConfigText())), func() (string, error) {
+	digest, err := m.remember(marker.Hash("lfs "+m.gitConfigText()), func() (string, error) {
 		settings, err := m.repo.Settings(ctx)
 		var values []string
 		for _, key := range []string{
@@ -95,14 +118,15 @@ func (m *Machine) lfsFilter(ctx context.Context) (string, error) {
 // customFilter covers a filter's command and all that the command mentions:
 // programs, files, directories in .git, and sections of git's settings.
 func (m *Machine) customFilter(ctx context.Context, filter string) (string, error) {
-	settings, err := m.repo.Settings(ctx)
+	configured, err := m.remember(marker.Hash("filter "+filter+m.gitConfigText()), func() (string, error) {
+		return m.filterSettings(ctx, filter)
+	})
 	if err != nil {
 		return "", err
 	}
-	command := settings.Get("filter."+filter+".process") + " " + settings.Get("filter."+filter+".smudge")
-	state := []string{command}
-	words := strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\n\"'();&|<>=:", r) })
-	var names []string
+	state := []string{configured}
+	_, command, _ := strings.Cut(configured, " ")
+	words, names := mentions(command)
 	for _, word := range words {
 		if program, err := m.LookPath(word); err == nil {
 			state = append(state, m.digestOrNothing(program))
@@ -114,21 +138,35 @@ func (m *Machine) customFilter(ctx context.Context, filter string) (string, erro
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
 			state = append(state, m.digestOrNothing(file))
 		}
-		names = append(names, strings.Split(word, "/")...)
 	}
+	alwaysChanging := []string{"config", "index", "logs", "modules", "objects", "refs", "treemark", "worktrees"}
 	entries, _ := os.ReadDir(m.repo.CommonDir)
 	for _, entry := range entries {
-		if slices.Contains(names, entry.Name()) && entry.Name() != "config" {
+		if slices.Contains(names, entry.Name()) && !slices.Contains(alwaysChanging, entry.Name()) {
 			state = append(state, m.digestOrNothing(filepath.Join(m.repo.CommonDir, entry.Name())))
 		}
 	}
-	for _, setting := range settings {
-		section := setting.Section()
-		if slices.Contains(names, section) || slices.Contains(words, setting.Key) {
-			state = append(state, setting.Key, setting.Value)
-		}
-	}
 	return m.conceal(fmt.Sprintf("%q", state)), nil
+}
+
+// filterSettings returns a digest of the settings that a filter's command mentions, a space, and that command.
+func (m *Machine) filterSettings(ctx context.Context, filter string) (string, error) {
+	settings, err := m.repo.Settings(ctx)
+	if err != nil {
+		return "", err
+	}
+	command := settings.Get("filter."+filter+".process") + " " + settings.Get("filter."+filter+".smudge")
+	words, names := mentions(command)
+	mentioned := slices.DeleteFunc(settings, func(setting git.Setting) bool {
+		return !slices.Contains(names, setting.Section()) && !slices.Contains(words, setting.Key)
+	})
+	return m.conceal(mentioned.File()) + " " + command, nil
+}
+
+// mentions splits a command roughly into words, and those into the names between their slashes.
+func mentions(command string) (words, names []string) {
+	words = strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\n\"'();&|<>=:", r) })
+	return words, strings.Split(strings.Join(words, "/"), "/")
 }
 
 // digestOrNothing identifies the content of a file or a directory. What cannot be read is of no use to a filter.

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -16,6 +17,7 @@ import (
 // the part of it that git would not find from the snapshot.
 func (c *checkout) gitConfig(all, own git.Settings) string {
 	fixed := append(c.fixedSettings(), all.HooksOff()...)
+	fixed = append(fixed, git.Setting{Key: "lfs.storage", Value: c.lfsStorage(all)})
 	settings := slices.DeleteFunc(slices.Clone(own), func(setting git.Setting) bool {
 		return fixed.Has(setting.Key) || shapesFiles(setting) || staysBehind(setting)
 	})
@@ -53,7 +55,16 @@ func (c *checkout) fixedSettings() git.Settings {
 		settings[0].Value = "1"
 		settings = append(settings, git.Setting{Key: "extensions.objectformat", Value: "sha256"})
 	}
-	return append(settings, git.Setting{Key: "lfs.storage", Value: filepath.Join(c.source.CommonDir, "lfs")})
+	return settings
+}
+
+// lfsStorage is where the user's LFS files are.
+func (c *checkout) lfsStorage(all git.Settings) string {
+	dir := cmp.Or(all.Get("lfs.storage"), "lfs")
+	if filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(c.source.CommonDir, dir)
 }
 
 // shapesFiles reports whether a setting can change what a blob becomes on disk.
@@ -73,12 +84,13 @@ func staysBehind(setting git.Setting) bool {
 // and its keys may be in the git directory or among the ignored files. LFS is
 // told where its files are, and would install hooks there.
 func (c *checkout) inUsersCheckout(setting git.Setting) git.Setting {
-	name, step := setting.Key[:strings.LastIndexByte(setting.Key, '.')], filepath.Ext(setting.Key)
+	step := filepath.Ext(setting.Key)
 	isCommand := setting.Section() == "filter" && slices.Contains([]string{".clean", ".smudge", ".process"}, step)
-	if !isCommand || name == "filter."+git.LFS || setting.Value == "" {
+	if !isCommand || setting.Key == "filter."+git.LFS+step || setting.Value == "" {
 		return setting
 	}
-	root, gitDir := shell.Quote(filepath.ToSlash(c.source.Root)), shell.Quote(filepath.ToSlash(c.source.GitDir))
+	root := shell.Quote(filepath.ToSlash(c.source.Root))
+	gitDir := shell.Quote(filepath.ToSlash(c.source.GitDir))
 	enter := "cd " + root + " || exit; export GIT_DIR=" + gitDir + " GIT_WORK_TREE=" + root +
 		"; unset GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES; "
 	if step != ".process" {
@@ -89,8 +101,8 @@ func (c *checkout) inUsersCheckout(setting git.Setting) git.Setting {
 
 // conversion is all that decides what a blob becomes on disk, as far as can be told without running a filter.
 func (c *checkout) conversion(all git.Settings, ownAttributes string) string {
-	state := slices.DeleteFunc(slices.Clone(all), func(setting git.Setting) bool { return !shapesFiles(setting) }).File()
-	state += c.fixedSettings().File() + ownAttributes + "\n" + os.Getenv("GIT_LFS_SKIP_SMUDGE") + "\n"
+	shaping := slices.DeleteFunc(slices.Clone(all), func(setting git.Setting) bool { return !shapesFiles(setting) })
+	state := append(shaping, c.fixedSettings()...).File() + ownAttributes + "\n" + os.Getenv("GIT_LFS_SKIP_SMUDGE") + "\n"
 	for _, entry := range git.ConversionFiles(c.listing) {
 		state += strconv.Quote(entry.Path) + entry.ID + "\n"
 	}

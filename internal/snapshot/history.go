@@ -32,7 +32,8 @@ func readHistory(ctx context.Context, repo *git.Repo, commit string) (history, e
 	isAttached := false
 	for _, line := range git.SplitLines(out) {
 		fields := strings.Split(line, ":")
-		id, name, target, isCurrent := fields[0], fields[1], fields[2], fields[3] == "*"
+		id, name, target := fields[0], fields[1], fields[2]
+		isCurrent := fields[3] == "*"
 		if target != "" {
 			h.symbolic[name] = target
 			continue
@@ -92,7 +93,10 @@ func (c *checkout) headFiles() map[string]string {
 	files := map[string]string{"HEAD": c.head + "\n", "MERGE_HEAD": ""}
 	if branch := c.history.branch; branch != "" {
 		files["HEAD"] = "ref: " + branch + "\n"
-		files[branch] = strings.TrimLeft(c.head+"\n", "\n")
+		files[branch] = ""
+		if c.head != "" {
+			files[branch] = c.head + "\n"
+		}
 	}
 	if c.head == c.commit.ID {
 		files["MERGE_HEAD"] = c.merging

@@ -58,7 +58,7 @@ func (s *Snapshot) linkNeighbours() error {
 		target := targetOf(neighbour)
 		link := filepath.Join(s.Dir, neighbour)
 		if sys.Within(target, s.spec.Repo.Root) || sys.Within(s.spec.Repo.Root, target) {
-			return fmt.Errorf("the path %s leads out of the repository and back to it, so no copy can stand in for the checkout: "+
+			return fmt.Errorf("the path %s leads out of the repository and back to it, so a copy cannot use it: "+
 				"name a directory within the repository or beside it", neighbour)
 		}
 		if sys.Exists(link) || !sys.Exists(target) {

@@ -64,8 +64,10 @@ func Take(ctx context.Context, spec Spec) (*Snapshot, error) {
 		return nil, err
 	}
 	s := &Snapshot{Dir: treeDir(slot, spec), Lock: lock, spec: spec, slot: slot}
-	if err = s.fill(ctx); err != nil && ctx.Err() == nil {
-		if err = sys.RemoveAll(slot); err == nil {
+	err = s.fill(ctx)
+	if err != nil && ctx.Err() == nil {
+		err = sys.RemoveAll(slot)
+		if err == nil {
 			err = s.fill(ctx)
 		}
 	}

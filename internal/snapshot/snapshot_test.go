@@ -169,8 +169,9 @@ func TestCarriedLinksStayInTheSnapshot(t *testing.T) {
 
 func TestNeighboursAreWhereTheyAreForTheUser(t *testing.T) {
 	f := newFixture(t)
-	f.sh(f.Dir, "mkdir ../near ../deep; echo near >../near/f; mv '"+f.Dir+"' ../deep/repo; mkdir -p ../lib/sub; echo lib >../lib/f")
+	f.sh(f.Dir, "mkdir ../near ../deep; echo near >../near/f; mv '"+f.Dir+"' ../deep/repo")
 	f.Dir = filepath.Join(filepath.Dir(f.Dir), "deep", "repo")
+	f.sh(f.Dir, "mkdir -p ../lib/sub; echo lib >../lib/f")
 	f.spec.Neighbours = []string{"../../deep/lib/sub", "../lib", "../../near", "../absent"}
 	f.expect("cat ../lib/f ../../near/f; ls ..", "lib\nnear\nlib\nrepo")
 	f.spec.Neighbours = nil

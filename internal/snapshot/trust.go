@@ -51,7 +51,8 @@ func miseRoot(file string) (dir string, isConfig bool) {
 	parts := strings.Split(file, "/")
 	for i, part := range parts {
 		name, _, _ := strings.Cut(strings.TrimPrefix(part, "."), ".")
-		if name == "mise-tasks" || name == "tool-versions" || name == "mise" && path.Ext(file) != ".go" {
+		isTask := name == "mise-tasks" || name == "mise" && i+2 < len(parts) && parts[i+1] == "tasks"
+		if isTask || name == "tool-versions" || name == "mise" && path.Ext(file) == ".toml" {
 			return path.Clean(strings.TrimSuffix(strings.Join(parts[:i], "/"), ".config")), true
 		}
 	}

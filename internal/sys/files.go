@@ -23,7 +23,10 @@ func CacheDir(name string) (string, error) {
 		return dir, nil
 	}
 	// Some CI systems keep the cache inside the checkout, where git must not see it.
-	err = errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(base, "treemark", ".gitignore"), []byte("*\n"), 0o600))
+	err = os.MkdirAll(dir, 0o700)
+	if err == nil {
+		err = os.WriteFile(filepath.Join(base, "treemark", ".gitignore"), []byte("*\n"), 0o600)
+	}
 	if err != nil {
 		return "", fmt.Errorf("cannot create %s: make it writable, or %s", dir, MoveCacheAdvice())
 	}

@@ -3,9 +3,12 @@ package golang
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
 	"github.com/treemark/treemark/checks"
@@ -70,7 +73,7 @@ func tidy(
 	}
 	exit, err := run()
 	// Tidy knows nothing of go.work, so it looks on the network for a module that is only there.
-	if err == nil && exit.Code != 0 && missesOnlySiblings(m, exit.Output) {
+	if err == nil && exit.Code != 0 && missesOnly(siblingsOf(x, m), exit.Output) {
 		exit, err = run("-e")
 	}
 	if err != nil {
@@ -112,8 +115,23 @@ func aboutModule(failure checks.Failure) checks.Failure {
 	return failure
 }
 
-// missesOnlySiblings reports whether all the packages that tidy could not find are in the module's workspace.
-func missesOnlySiblings(m *gosrc.Module, output string) bool {
+// siblingsOf returns the paths of the modules that a module gets from its workspace.
+func siblingsOf(x checks.Exec, m *gosrc.Module) (paths []string) {
+	if m.Work == "" {
+		return nil
+	}
+	for _, dir := range slices.Concat(m.Reach[1:], m.Outside) {
+		if !filepath.IsAbs(dir) {
+			dir = x.Path(dir)
+		}
+		text, _ := os.ReadFile(filepath.Join(dir, "go.mod")) // Without it there is no such module.
+		paths = append(paths, modfile.ModulePath(text))
+	}
+	return paths
+}
+
+// missesOnly reports whether all the packages that tidy could not find are in these modules.
+func missesOnly(modules []string, output string) bool {
 	missed := false
 	for line := range strings.Lines(output) {
 		// Each chain of imports is indented, and ends in "PACKAGE: CAUSE".
@@ -124,7 +142,7 @@ func missesOnlySiblings(m *gosrc.Module, output string) bool {
 		isWithin := func(sibling string) bool { return strings.HasPrefix(pkg+"/", "\t"+sibling+"/") }
 		// One that go.mod requires is not looked for, and -e would drop that line.
 		wasSought := strings.Contains(output, "finding module for package "+pkg[1:]+"\n")
-		if !wasSought || !slices.ContainsFunc(m.Siblings, isWithin) {
+		if !wasSought || !slices.ContainsFunc(modules, isWithin) {
 			return false
 		}
 		missed = true

@@ -23,8 +23,6 @@ type Module struct {
 	Work string
 	// Apart means that a go.work leaves it out, and that it has no package for go to refuse.
 	Apart bool
-	// Siblings is the paths of the workspace's other modules.
-	Siblings []string
 	// Placeholder is a module that it requires at a version that does not exist, and finds only through go.work.
 	Placeholder string
 	// GoLines is the lines that select the toolchain, such as "go 1.26.0".
@@ -108,31 +106,12 @@ func (l Layout) Module(dir string) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	var files []string
-	for _, main := range m.Reach {
-		files = append(files, path.Join(main, "go.mod"))
-	}
 	required := map[string]bool{}
-	for i, file := range append(files, l.flagValues("modfile")...) {
-		// The paths in a -modfile start at the module, wherever that file is.
-		owner := file
-		if i >= len(files) {
-			file = fromDir(dir, file)
-			owner = files[0]
-		}
+	// note takes in a go.mod whose paths start in the directory of owner.
+	note := func(file, owner string) *modfile.File {
 		parsed, err := modfile.Parse(file, l.Read(file), nil)
 		if err != nil {
-			continue
-		}
-		if m.Work == "" && i == 0 {
-			m.GoLines = goLines(parsed.Go, parsed.Toolchain)
-			m.Godebug = godebug(parsed.Godebug)
-		}
-		if m.Work != "" && i == 0 {
-			m.Placeholder = placeholder(parsed)
-		}
-		if owner != files[0] && parsed.Module != nil {
-			m.Siblings = append(m.Siblings, parsed.Module.Mod.Path)
+			return new(modfile.File)
 		}
 		for _, r := range parsed.Require {
 			required[r.Mod.Path] = true
@@ -140,6 +119,21 @@ func (l Layout) Module(dir string) (*Module, error) {
 		for _, r := range parsed.Replace {
 			replaces = append(replaces, replacement{owner, r})
 		}
+		return parsed
+	}
+	ownFile := path.Join(dir, "go.mod")
+	own := note(ownFile, ownFile)
+	for _, sibling := range m.Reach[1:] {
+		note(path.Join(sibling, "go.mod"), path.Join(sibling, "go.mod"))
+	}
+	for _, file := range l.flagValues("modfile") {
+		note(fromDir(dir, file), ownFile)
+	}
+	if m.Work == "" {
+		m.GoLines = goLines(own.Go, own.Toolchain)
+		m.Godebug = godebug(own.Godebug)
+	} else {
+		m.Placeholder = placeholder(own)
 	}
 	for _, r := range replaces {
 		if r.New.Version != "" {

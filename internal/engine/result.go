@@ -184,9 +184,12 @@ func (r *result) succeeded(j *job) bool {
 	return !slices.ContainsFunc(j.units, func(u unit) bool { return r.statusOf(u) == Pending })
 }
 
-// seenIn returns all that a plan's units were seen to use, pass or fail.
+// seenIn returns all that the units of a plan's ci checks were seen to use, pass or fail.
 func seenIn(p *plan, results map[*job]*result) (seen marker.Manifest) {
 	for _, j := range p.jobs {
+		if j.settings.Tier != checks.CI {
+			continue // The checks of verify run for a change to docs anyway.
+		}
 		r := results[j]
 		var previous marker.Manifest
 		for _, u := range j.units {

@@ -63,13 +63,17 @@ func (p *Printer) printFailure(check string, failure engine.Failure) {
 	}
 }
 
-// abridge keeps the start, where the first error is, and the end, where the summary is.
+// abridge keeps the start, where the first error is, and the end, where the summary
+// is. Of a crash it keeps the first lines instead, since a stack trace ends with the least.
 func (log *failureLog) abridge(lines []string, room int) []string {
 	if len(lines) > room {
 		tail := room / 4
 		head := room - tail - 1
-		gap := fmt.Sprintf("[%s left out]\n", plaintext.Count(len(lines)-head-tail, "line"))
-		lines = slices.Concat(lines[:head], []string{gap}, lines[len(lines)-tail:])
+		from := len(lines) - tail
+		if crash := slices.IndexFunc(lines[head:from], isCrash); crash >= 0 {
+			from = head + crash
+		}
+		lines = slices.Concat(lines[:head], gap(from-head), lines[from:from+tail], gap(len(lines)-from-tail))
 		log.isCut = true
 	}
 	for i, line := range lines {
@@ -84,6 +88,18 @@ func (log *failureLog) abridge(lines []string, room int) []string {
 		log.isCut = true
 	}
 	return lines
+}
+
+func isCrash(line string) bool {
+	return strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ")
+}
+
+// gap returns the line that stands for so many, if there are any.
+func gap(lines int) []string {
+	if lines == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("[%s left out]\n", plaintext.Count(lines, "line"))}
 }
 
 // endFailures parts the failures above from the line that follows.

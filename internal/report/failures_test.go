@@ -45,6 +45,17 @@ func TestFailuresAreBounded(t *testing.T) {
 	})
 }
 
+func TestCrashIsNotLeftOut(t *testing.T) {
+	var out strings.Builder
+	printer := New(&out, io.Discard)
+	printer.MaxLines = UsualLines
+	filler := strings.Repeat("filler\n", 200)
+	printer.Found("test", engine.Failure{Output: filler + "panic: the cause\n" + filler})
+	if !strings.Contains(out.String(), "panic: the cause") {
+		t.Errorf("the crash is missing from:\n%s", &out)
+	}
+}
+
 func TestPlanGroupsEqualReasons(t *testing.T) {
 	check := &engine.CheckOutcome{Name: "test", Unit: "package", Total: 118, Status: engine.Pending}
 	for i := range 117 {

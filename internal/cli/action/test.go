@@ -100,6 +100,9 @@ func packageFromRoot(e *engine.Engine, pattern string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if !sys.Exists(filepath.Join(e.Repo.Root, fromRoot)) {
+		return "", fmt.Errorf("there is no directory %q: give packages from where you stand", dir)
+	}
 	if strings.HasSuffix(fromRoot, ".go") && !below && isFile(filepath.Join(e.Repo.Root, fromRoot)) {
 		fromRoot = path.Dir(fromRoot)
 	}

@@ -208,7 +208,9 @@ func (d *derivation) isDocument(path string) bool {
 
 // isBesideTree reports whether a command found something in the snapshot that is neither in the tree nor carried.
 func (d *derivation) isBesideTree(path string, access checks.Access) bool {
-	if access.Has(checks.Made|checks.Missing) || access&^checks.ByProgram == checks.Written {
+	// A file that was missing at first may have come while the command waited for it.
+	wasFound := !access.Has(checks.Missing) || access.Has(checks.Read|checks.Executed) && sys.Exists(d.Path(path))
+	if !wasFound || access.Has(checks.Made) || access&^checks.ByProgram == checks.Written {
 		return false
 	}
 	entry, opaque := d.facts.listing.Nearest(path)

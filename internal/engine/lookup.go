@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/treemark/treemark/internal/engine/store"
 	"github.com/treemark/treemark/internal/plaintext"
@@ -111,7 +112,18 @@ func (l *lookup) changeSince(ctx context.Context, pass store.Pass) string {
 }
 
 func (l *lookup) firstChange(ctx context.Context, seen marker.Manifest) string {
-	for _, then := range seen {
+	// The tree's facts are the cheapest. History changes with nearly anything, and so explains least.
+	rank := func(fact marker.Fact) int {
+		switch {
+		case fact.Kind.OfTree():
+			return 0
+		case fact.Kind == marker.History:
+			return 2
+		}
+		return 1
+	}
+	byRank := func(a, b marker.Fact) int { return rank(a) - rank(b) }
+	for _, then := range slices.SortedStableFunc(slices.Values(seen), byRank) {
 		now, err := l.factNow(ctx, then.Ref())
 		switch {
 		case err != nil:

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/classify"
 	"github.com/treemark/treemark/internal/sys"
 )
 
@@ -107,6 +108,10 @@ func (r *recorder) add(path string, access checks.Access) {
 		}
 	case gitCommand:
 	case goCommand:
+		// To index a package, go asks for the size of every file beside it.
+		if access == checks.Probed && classify.DefaultDocs().Covers(inTree) {
+			return
+		}
 		access |= checks.ByProgram
 		if strings.HasSuffix(path, ".go") {
 			access |= checks.Executed

@@ -44,6 +44,8 @@ type Exit struct {
 	Output string
 	// Used is what it used, if [Command.Watch] asked. Where nothing could be seen, it says so.
 	Used Usage
+	// OutputHeld means that a watched command ended, and a process that it left kept its output open.
+	OutputHeld bool
 }
 
 // Stopped is the error of a command that timed out or was interrupted.

@@ -45,18 +45,20 @@ func (x *jobExec) watch(ctx context.Context, c checks.Command, skip string) (_ c
 		Root: sys.RealPath(x.Path(".")), SearchPath: filepath.SplitList(x.facts.Getenv("PATH")), Skip: skip,
 	}
 	var used checks.Usage
+	var outputHeld bool
 	x.facts.leftovers.begin(x.job.Name)
 	exit, err := x.runWith(ctx, c, func(cmd *exec.Cmd) error {
 		watch, err := observe.Start(cmd, options)
 		if err != nil {
 			return err
 		}
-		err = sys.Wait(cmd)
+		outputHeld, err = sys.WaitHeld(cmd)
 		used, obstacle = watch.Finish()
 		return err
 	})
 	x.facts.leftovers.end(x.job.Name, used, options.Root)
 	exit.Used = used
+	exit.OutputHeld = outputHeld
 	// A signal can make a call that waits for the tracer fail, which some programs do not expect.
 	if used.Traced && exit.Code != 0 && strings.Contains(strings.ToLower(exit.Output), "interrupted system call") {
 		obstacle = "tracing interrupted one of its system calls"

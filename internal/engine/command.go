@@ -52,6 +52,10 @@ func (x *jobExec) watch(ctx context.Context, c checks.Command, skip string) (_ c
 		if err != nil {
 			return err
 		}
+		if !watch.Traced() {
+			// The machine keeps this first answer, so an upgrade during the run is not taken for what the command saw.
+			_, _ = x.facts.machine.Fact(ctx, x.facts.machine.ProgramsRef())
+		}
 		outputHeld, err = sys.WaitHeld(cmd)
 		used, obstacle = watch.Finish()
 		return err

@@ -59,6 +59,9 @@ func Start(cmd *exec.Cmd, options Options) (*Watch, error) {
 	return w, w.tracer.start(cmd)
 }
 
+// Traced reports whether the command runs under the tracer.
+func (w *Watch) Traced() bool { return w.tracer != nil }
+
 // Finish returns what the command used. Obstacle, if set, says what the command
 // tried that tracing does not allow: it was killed then, and must run again untraced.
 func (w *Watch) Finish() (used checks.Usage, obstacle string) {

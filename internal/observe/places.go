@@ -59,7 +59,10 @@ func newPlaceMap(layout Layout) *placeMap {
 	goPath, _, _ := strings.Cut(layout.Getenv("GOPATH"), string(os.PathListSeparator))
 	goPath = cmp.Or(goPath, filepath.Join(home, "go"))
 
-	add(inToolCache, caches, filepath.Join(home, ".npm"), filepath.Join(m.temp, "node-compile-cache"))
+	add(inToolCache, caches, filepath.Join(m.temp, "node-compile-cache"))
+	for _, name := range []string{".npm", ".cargo/.global-cache", ".gradle/caches", ".gradle/daemon"} {
+		add(inToolCache, filepath.Join(home, name))
+	}
 	add(noInput, layout.Getenv("GOCACHE"), filepath.Join(caches, "go-build"), filepath.Join(caches, "treemark"))
 	add(noInput, layout.Getenv("GOMODCACHE"), filepath.Join(goPath, "pkg"), filepath.Join(settings, "go", "telemetry"))
 	// The way to a name server changes with the network. Asking one limits a pass to a day.

@@ -60,9 +60,13 @@ func (r *lineRun) keepGoTestCacheOut(ctx context.Context) {
 
 func (r *lineRun) runBatch(ctx context.Context, units []*checks.Unit, files []string) error {
 	dir := r.settings.WorkDir()
+	named := r.untrackedInLine()
 	exit, err := r.exec.Run(ctx, checks.Command{Dir: dir, Env: r.env, Args: r.line.Command(files), Watch: r.judging})
 	if err != nil {
 		return err
+	}
+	if !exit.Used.Traced {
+		exit.Used.Paths = named
 	}
 	dependence, err := r.dependence(ctx, units, exit)
 	switch {

@@ -2,11 +2,14 @@ package command
 
 import (
 	"context"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/glob"
+	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
 )
 
@@ -31,6 +34,24 @@ func (r *lineRun) dependence(ctx context.Context, units []*checks.Unit, exit che
 	// No tracer sees which variables a program reads.
 	exit.Used.AllVariables = true
 	return r.exec.Dependence(ctx, exit.Used, scope)
+}
+
+// untrackedInLine stands in for a tracer, as far as it can. It returns the paths that the line
+// names and the tree lacks, as they are now: another check may have left them, or they need carrying.
+func (r *lineRun) untrackedInLine() map[string]checks.Access {
+	paths := map[string]checks.Access{}
+	for _, word := range r.line.Uses().Words {
+		name := path.Join(r.settings.WorkDir(), word)
+		if _, tracked := r.tree.Listing().Find(name); tracked || path.IsAbs(word) || !filepath.IsLocal(name) {
+			continue
+		}
+		file := filepath.Join(sys.RealPath(r.exec.Path(".")), name)
+		paths[file] = checks.Probed | checks.ByProgram
+		if !sys.Exists(file) {
+			paths[file] |= checks.Missing
+		}
+	}
+	return paths
 }
 
 // buildsOwnTool reports whether the line runs a program from Go sources, which may be among the files that it judges.

@@ -18,7 +18,10 @@ func TestMain(m *testing.M) {
 }
 
 func TestPaths(t *testing.T) {
-	rules := classify.Rules{classify.Docs: classify.DefaultDocs(), "web": {Include: []string{"web/"}, Exclude: []string{"**/*.md"}}}
+	rules := classify.Rules{
+		classify.Docs: classify.DefaultDocs(),
+		"web":         {Include: []string{"web/"}, Exclude: []string{"**/*.md"}},
+	}
 	facts := classify.Facts{
 		Embeds:      map[string][]string{".": {"NOTICE.md"}, "cmd": {"help/*.md", "all:pages"}},
 		ReadByTests: map[string]bool{"docs/spec.md": true},

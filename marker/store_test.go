@@ -32,7 +32,8 @@ func FuzzFact(f *testing.F) {
 
 func TestKeysDiffer(t *testing.T) {
 	field := rapid.StringMatching("[a \"\n]{0,3}")
-	manifest := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Fact { return Fact{File, field.Draw(t, "name"), field.Draw(t, "value")} }), 0, 2)
+	fact := rapid.Custom(func(t *rapid.T) Fact { return Fact{File, field.Draw(t, "name"), field.Draw(t, "value")} })
+	manifest := rapid.SliceOfN(fact, 0, 2)
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := Manifest(manifest.Draw(t, "a")), Manifest(manifest.Draw(t, "b"))
 		if slices.Equal(a, b) != (a.Key() == b.Key()) {
@@ -42,7 +43,8 @@ func TestKeysDiffer(t *testing.T) {
 }
 
 func sample(tree string) Marker {
-	return Marker{Tree: tree, Time: time.Unix(1e9, 0), Checks: []Check{{Name: "vet", Passed: true, Facts: Manifest{{Env, "A", "1"}}}, {Name: "test", Passed: true}}}
+	checks := []Check{{Name: "vet", Passed: true, Facts: Manifest{{Env, "A", "1"}}}, {Name: "test", Passed: true}}
+	return Marker{Tree: tree, Time: time.Unix(1e9, 0), Checks: checks}
 }
 
 func TestUnmarkKeepsOtherChecks(t *testing.T) {

@@ -48,7 +48,8 @@ func (d *derivation) refuseCheckout(ctx context.Context) error {
 		_, tracked := d.facts.listing.Find(path)
 		isHome := d.userRepo.Root == sys.RealPath(d.facts.Getenv("HOME"))
 		if tracked || !slices.Contains(ignored, path) && !isHome {
-			d.result.Fault += fmt.Sprintf("The check used %s in your working tree, which differs from the tree being checked.\n"+
+			d.result.Fault += fmt.Sprintf("The check used %s in your working tree, "+
+				"which differs from the tree being checked.\n"+
 				"It got there through %s. Have that use a path relative to the repository, "+
 				"or stage or stash your changes to the file.\n", d.fromUser(path), d.wayOut(path))
 			return nil
@@ -121,7 +122,8 @@ func (d *derivation) assumeImportsFrom(list string) {
 		carried, _ := filepath.Rel(d.userRepo.Root, list)
 		d.uses.Tree[filepath.ToSlash(carried)] = checks.Read
 		for _, entry := range d.facts.listing.Files {
-			if strings.HasSuffix(entry.Path, ".py") && (dir == "." || strings.HasPrefix(entry.Path, filepath.ToSlash(dir)+"/")) {
+			isBelow := dir == "." || strings.HasPrefix(entry.Path, filepath.ToSlash(dir)+"/")
+			if isBelow && strings.HasSuffix(entry.Path, ".py") {
 				d.uses.Checkout[entry.Path] = checks.Read
 			}
 		}

@@ -20,7 +20,8 @@ type lookup struct {
 }
 
 func newLookup(p *planner, j *job) *lookup {
-	return &lookup{planner: p, current: j, explainer: newExplainer(p.store, p.workspace.facts), changes: map[string]string{}}
+	explainer := newExplainer(p.store, p.workspace.facts)
+	return &lookup{planner: p, current: j, explainer: explainer, changes: map[string]string{}}
 }
 
 func (l *lookup) decideAll(ctx context.Context) {

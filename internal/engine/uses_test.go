@@ -106,7 +106,8 @@ files = ["*.sql"]
 
 // useTests has the body of each package's test, which sets report.
 var useTests = map[string]string{
-	"spawn":       `report, _ = exec.Command("sh", "-c", "cat ../scripts/part.sh; tool; git describe --tags --abbrev=0").Output()`,
+	"spawn": `report, _ = exec.Command("sh", "-c",
+		"cat ../scripts/part.sh; tool; git describe --tags --abbrev=0").Output()`,
 	"environ":     `for _, v := range os.Environ() { if strings.HasPrefix(v, "LEVEL=") { report = []byte(v) } }`,
 	"native":      `report = []byte(Read("../fixture.txt"))`,
 	"second/home": `report, _ = os.ReadFile(os.Getenv("HOME") + "/settings")`,
@@ -128,7 +129,12 @@ func Test(t *testing.T) {
 const nativeSource = `package p
 
 // #include <stdio.h>
-// static int first(char *name) { FILE *f = fopen(name, "r"); int n = -1; if (f) { fscanf(f, "%d", &n); fclose(f); } return n; }
+// static int first(char *name) {
+//   int n = -1;
+//   FILE *f = fopen(name, "r");
+//   if (f) { fscanf(f, "%d", &n); fclose(f); }
+//   return n;
+// }
 import "C"
 import "fmt"
 

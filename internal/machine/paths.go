@@ -78,7 +78,7 @@ func (m *Machine) digestOf(path, stamp string, settled bool) string {
 // SaveDigests keeps what has been worked out about outside files for the next run.
 func (m *Machine) SaveDigests() { m.digests().Save() }
 
-func resolveNames(_ context.Context, m *Machine, dir string) (string, error) {
+func resolveNames(_ context.Context, _ *Machine, dir string) (string, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return marker.Absent, nil //nolint:nilerr // That it cannot be listed is the fact.

@@ -46,7 +46,8 @@ func isPublic(variable string) bool {
 func isPublicFile(path string, info fs.FileInfo) bool {
 	const readableByAll = 0o004
 	isInstalled := path == "/etc/ld.so.cache"
-	for _, dir := range []string{"/usr/bin/", "/usr/lib/", "/usr/lib64/", "/usr/share/", "/usr/include/", "/usr/local/go/"} {
+	systemDirs := []string{"/usr/bin/", "/usr/lib/", "/usr/lib64/", "/usr/share/", "/usr/include/", "/usr/local/go/"}
+	for _, dir := range systemDirs {
 		isInstalled = isInstalled || strings.HasPrefix(path, dir)
 	}
 	return isInstalled && info.Mode()&readableByAll != 0

@@ -28,7 +28,7 @@ func refuses(address netip.AddrPort) bool {
 	if err != nil {
 		return errors.Is(err, unix.EAFNOSUPPORT)
 	}
-	defer unix.Close(socket)
+	defer func() { _ = unix.Close(socket) }()
 	_ = unix.SetNonblock(socket, true)
 	err = unix.Connect(socket, target)
 	if errors.Is(err, unix.EINPROGRESS) {

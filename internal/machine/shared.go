@@ -35,7 +35,8 @@ func (m *Machine) Settings(ctx context.Context, facts marker.Manifest, nonce str
 		case fact.Kind == marker.Tool && isMissing:
 			add(fact.Kind, fact.Name)
 		case fact.Kind == marker.Path && isMissing:
-			if name, found := strings.CutPrefix(fact.Name, sys.RealPath(m.Getenv("HOME"))+"/"); found && !isToolSetting(name) {
+			name, isAtHome := strings.CutPrefix(fact.Name, sys.RealPath(m.Getenv("HOME"))+"/")
+			if isAtHome && !isToolSetting(name) {
 				add(fact.Kind, name)
 			}
 		}
@@ -61,7 +62,9 @@ func (m *Machine) absentBehind(facts marker.Manifest) (absent marker.Manifest) {
 
 // Shares compares another machine's [Machine.Settings] with this one's. It returns
 // the facts that hold for as long as they agree, or else says how they differ.
-func (m *Machine) Shares(ctx context.Context, settings marker.Manifest, nonce string) (_ marker.Manifest, difference string) {
+func (m *Machine) Shares(
+	ctx context.Context, settings marker.Manifest, nonce string,
+) (_ marker.Manifest, difference string) {
 	var here marker.Manifest
 	for _, there := range settings {
 		ref := there.Ref()
@@ -135,15 +138,17 @@ func (m *Machine) goFlags(ctx context.Context) string {
 
 // isOwnToMachine reports whether a variable says only who the user is, or where a machine keeps things.
 func isOwnToMachine(variable string) bool {
-	own := []string{"HOME", "USER", "LOGNAME", "HOSTNAME", "MAIL", "MOTD_SHOWN", "SHELL", "TERM", "TMPDIR", "LANG", "LANGUAGE",
-		"GOPATH", "GOBIN", "GOCACHE", "GOMODCACHE", "GOENV", "GOPROXY", "GOTOOLCHAIN", "GOLANG_VERSION", "MANPATH", "INFOPATH"}
+	own := []string{"HOME", "USER", "LOGNAME", "HOSTNAME", "MAIL", "MOTD_SHOWN", "SHELL", "TERM", "TMPDIR",
+		"LANG", "LANGUAGE", "GOPATH", "GOBIN", "GOCACHE", "GOMODCACHE", "GOENV", "GOPROXY",
+		"GOTOOLCHAIN", "GOLANG_VERSION", "MANPATH", "INFOPATH"}
 	return slices.Contains(own, variable) || strings.HasPrefix(variable, "XDG_") || strings.HasPrefix(variable, "LC_") ||
 		strings.HasPrefix(variable, "HOMEBREW_")
 }
 
 // isToolSetting reports whether a path from the home directory is one that git, go or a shell looks for on every run.
 func isToolSetting(name string) bool {
-	prefixes := []string{".gitconfig", ".config/git", ".config/go", "go/", ".local/bin/", "bin/", ".tool-versions", ".config/mise"}
+	prefixes := []string{".gitconfig", ".config/git", ".config/go", "go/", ".local/bin/", "bin/",
+		".tool-versions", ".config/mise"}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 

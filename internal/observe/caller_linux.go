@@ -40,7 +40,8 @@ func (c call) memory(address uint64, size int) []byte {
 		return nil
 	}
 	local := []unix.Iovec{{Base: &buffer[0], Len: uint64(len(buffer))}}
-	count, err := unix.ProcessVMReadv(int(c.thread), local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(buffer)}}, 0)
+	remote := []unix.RemoteIovec{{Base: uintptr(address), Len: len(buffer)}}
+	count, err := unix.ProcessVMReadv(int(c.thread), local, remote, 0)
 	if err != nil {
 		c.failed(err)
 		return nil
@@ -125,7 +126,7 @@ func (c call) socket(position int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer unix.Close(process)
+	defer func() { _ = unix.Close(process) }()
 	return unix.PidfdGetfd(process, int(int32(c.args[position])), 0)
 }
 

@@ -171,7 +171,9 @@ func TestHistory(t *testing.T) {
 	r.Write("main.go", "package main\n\nfunc main() {}\n")
 	r.Commit("Add a program")
 	r.prepare("git tag v1; git branch other")
-	for _, line := range []string{"git rev-parse --show-toplevel", "go list -json .", "git init -q $OUT/r; git -C $OUT/r status"} {
+	for _, line := range []string{
+		"git rev-parse --show-toplevel", "go list -json .", "git init -q $OUT/r; git -C $OUT/r status",
+	} {
 		if uses := r.sort(line); uses.History || uses.Index {
 			t.Errorf("%q counts as history: %v", line, uses.Refs)
 		}
@@ -197,7 +199,7 @@ func TestServers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer port.Close()
+	t.Cleanup(func() { _ = port.Close() })
 	line := "$SELF " + port.Addr().String() + " $OUT/db dial"
 	uses := r.sort(line)
 	if !slices.Equal(uses.Ports, []string{port.Addr().String()}) || r.below(uses.Outside) != "path:db" {
@@ -207,7 +209,7 @@ func TestServers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer socket.Close()
+	t.Cleanup(func() { _ = socket.Close() })
 	if got := r.sort(line).Sockets; !slices.Equal(got, []string{socket.Addr().String()}) {
 		t.Errorf("sockets %v", got)
 	}

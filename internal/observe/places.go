@@ -98,7 +98,8 @@ func (m *placeMap) goRootOf(path string) string {
 		}
 		root := filepath.Dir(dir)
 		if _, known := m.goRoots[root]; !known {
-			m.goRoots[root] = sys.Exists(filepath.Join(root, "VERSION")) && sys.Exists(filepath.Join(root, "src", "cmd", "go"))
+			m.goRoots[root] = sys.Exists(filepath.Join(root, "VERSION")) &&
+				sys.Exists(filepath.Join(root, "src", "cmd", "go"))
 		}
 		if m.goRoots[root] {
 			return root

@@ -94,7 +94,8 @@ func tryFilter() (listener, error) {
 	install := func(flags uintptr) (uintptr, unix.Errno) {
 		// Without SPEC_ALLOW, older kernels slow a filtered process down against speculation attacks.
 		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
-		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(program)))
+		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
+			uintptr(unsafe.Pointer(program)))
 		return fd, errno
 	}
 	// Since Linux 5.19, a call that we have received can be shielded from signals.

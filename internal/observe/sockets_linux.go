@@ -57,7 +57,7 @@ func (r *recorder) listen(c call) {
 	if err != nil {
 		return // Connections to it then count as connections to a stranger.
 	}
-	defer unix.Close(socket)
+	defer func() { _ = unix.Close(socket) }()
 	name, _ := unix.Getsockname(socket)
 	switch name := name.(type) {
 	case *unix.SockaddrInet4:
@@ -93,7 +93,7 @@ func (r *recorder) isOwn(c call, address netip.AddrPort) bool {
 	if err != nil {
 		return false
 	}
-	defer unix.Close(socket)
+	defer func() { _ = unix.Close(socket) }()
 	kind, _ := unix.GetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_TYPE)
 	return kind == unix.SOCK_DGRAM && (address.Port() != namePort || isRouteProbe(address))
 }

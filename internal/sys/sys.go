@@ -92,7 +92,11 @@ func TryLock(path string) (*Lock, error) {
 		}
 		// The last holder may have removed the file since we opened it.
 		locked, err := file.Stat()
-		if named, statErr := os.Stat(path); err != nil || statErr == nil && os.SameFile(locked, named) {
+		if err != nil {
+			_ = file.Close()
+			return nil, err
+		}
+		if named, err := os.Stat(path); err == nil && os.SameFile(locked, named) {
 			return &Lock{file}, nil
 		}
 		_ = file.Close()

@@ -141,6 +141,9 @@ const (
 	gitDescribe
 	// gitStamping is git as the go command starts it, to stamp a binary with its commit.
 	gitStamping
+	// gitForHookRunner is git as prek and pre-commit start it, to see whether a hook changed a file.
+	// Such a change fails the check anyway.
+	gitForHookRunner
 )
 
 func (c call) role() role {
@@ -163,7 +166,14 @@ func (c call) gitRole() role {
 	if strings.HasPrefix(args, "describe\x00") && !strings.Contains(args, "--all") {
 		return gitDescribe
 	}
+	if strings.Contains(args, "\x00--no-ext-diff\x00--no-textconv\x00--ignore-submodules\x00") && isHookRunner(parent) {
+		return gitForHookRunner
+	}
 	return gitCommand
+}
+
+func isHookRunner(process int) bool {
+	return programOf(process) == "prek" || strings.Contains(commandLine(process), "pre-commit\x00run\x00")
 }
 
 func programOf(process int) string {

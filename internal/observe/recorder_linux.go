@@ -100,7 +100,7 @@ func (r *recorder) add(path string, access checks.Access) {
 		return
 	}
 	switch r.callerRole() {
-	case gitStamping:
+	case gitStamping, gitForHookRunner:
 		return
 	case gitDescribe:
 		if strings.HasPrefix(inTree, ".git/refs") && !r.describeNeeds(inTree) {

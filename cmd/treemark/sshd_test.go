@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -69,5 +70,5 @@ func condition(name string) (bool, error) {
 		return false, fmt.Errorf("unknown condition %q", name)
 	}
 	_, err := os.Stat(sshdProgram)
-	return err == nil || os.Getenv("CI") != "", nil
+	return err == nil || os.Getenv("CI") != "" && runtime.GOOS == "linux", nil
 }

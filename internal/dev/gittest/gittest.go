@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -19,6 +21,9 @@ var goCaches = sync.OnceValue(func() []string {
 	return []string{"GOCACHE=" + build, "GOMODCACHE=" + modules}
 })
 
+// systemRoot is read before [Enter] empties the environment. Programs on Windows need it to start.
+var systemRoot = os.Getenv("SYSTEMROOT")
+
 // Env creates a home directory at home, and returns the environment, less
 // PATH, that uses it and nothing of the user's.
 func Env(home string) ([]string, error) {
@@ -31,6 +36,10 @@ func Env(home string) ([]string, error) {
 		return nil, err
 	}
 	env := append([]string{"HOME=" + home, "GIT_CONFIG_NOSYSTEM=1", "GOPROXY=off", "GOTOOLCHAIN=local"}, goCaches()...)
+	if runtime.GOOS == "windows" {
+		env = append(env, "USERPROFILE="+home, "APPDATA="+filepath.Join(home, ".config"),
+			"LOCALAPPDATA="+filepath.Join(home, ".cache"), "SYSTEMROOT="+systemRoot)
+	}
 	// These two let the whole suite run with SHA-256 or with reftable.
 	for _, name := range []string{"GIT_DEFAULT_HASH", "GIT_DEFAULT_REF_FORMAT"} {
 		if value := os.Getenv(name); value != "" {
@@ -72,7 +81,7 @@ func Enter(t testing.TB) *Repo {
 	t.Helper()
 	r := New(t)
 	for _, v := range os.Environ() {
-		if name, _, _ := strings.Cut(v, "="); name != "" && name != "TMPDIR" && name != "GOCOVERDIR" {
+		if name, _, _ := strings.Cut(v, "="); !slices.Contains([]string{"", "TMPDIR", "TMP", "PATHEXT", "GOCOVERDIR"}, name) {
 			t.Setenv(name, "")
 			_ = os.Unsetenv(name)
 		}

@@ -96,8 +96,10 @@ func (p *planner) splitIntoUnits(ctx context.Context, j *job) error {
 	}
 	in.Audit = p.req.Force
 	in.Focus = j.focus
-	for _, other := range p.asked() {
-		in.Alongside = append(in.Alongside, other.Name)
+	for _, other := range p.jobs {
+		if other.leftOut == "" || other.marker != nil {
+			in.Alongside = append(in.Alongside, other.Name)
+		}
 	}
 	if j.work, err = j.Plan(ctx, in); err != nil {
 		return err

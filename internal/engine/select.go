@@ -146,6 +146,10 @@ func (t *Tree) selectJobs(ctx context.Context, req Request, m *machine.Machine) 
 			continue
 		}
 		p.jobs = append(p.jobs, j)
+		if j.leftOut == notNamed && req.Focus != nil && len(req.Focus.Flags) == 0 && !req.Force {
+			// The tests' passes may rest on another check's, which a marker can vouch for.
+			j.marker = holdingMarker(ctx, t.markers(), check.Name, req, m)
+		}
 		if j.leftOut != "" {
 			continue
 		}

@@ -26,6 +26,8 @@ type failureLog struct {
 	lines int
 	// open is the check whose failure was the last thing printed, if any.
 	open string
+	// held means that a check's own output is being printed, so failures wait until their check has ended.
+	held bool
 	// isCut means that something was left out.
 	isCut bool
 }
@@ -34,8 +36,10 @@ type failureLog struct {
 func (p *Printer) Found(check string, failure engine.Failure) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.status.erase()
-	p.printFailure(check, failure)
+	if !p.failures.held {
+		p.status.erase()
+		p.printFailure(check, failure)
+	}
 }
 
 func (p *Printer) printFailure(check string, failure engine.Failure) {

@@ -100,6 +100,7 @@ func (p *Printer) Write(data []byte) (int, error) {
 	p.Close()
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.failures.held = true
 	return p.out.Write(data)
 }
 

@@ -41,7 +41,7 @@ func (t Test) Run(ctx context.Context, console Console) error {
 	if err != nil {
 		return err
 	}
-	if t.Verbose {
+	if t.Verbose || slices.ContainsFunc(t.Flags, asksForOutput) {
 		focus.Verbose = printer
 	}
 	t.Request.Tier = checks.CI
@@ -67,9 +67,9 @@ func (t Test) focusIn(ctx context.Context, tree *engine.Tree) (*checks.Focus, er
 	if i < 0 {
 		return nil, errors.New("there are no tests to run: the tree has no Go module, or [checks.test] is not enabled")
 	}
-	focus := &checks.Focus{Flags: t.Flags}
+	focus := &checks.Focus{Flags: withFilesIn(tree.Dir, t.Flags)}
 	if t.Pattern != "" {
-		focus.Flags = append([]string{"-run=" + t.Pattern}, t.Flags...)
+		focus.Flags = append([]string{"-run=" + t.Pattern}, focus.Flags...)
 	}
 	if all[i].Unit != "package" && (len(t.Packages)+len(focus.Flags) > 0 || t.Verbose) {
 		return nil, errors.New("[checks.test] has a run line of its own, which takes no packages or flags: " +

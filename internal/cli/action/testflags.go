@@ -22,9 +22,8 @@ func asksForOutput(arg string) bool {
 
 // withFilesIn makes the files that go test's flags name relative to dir. They would otherwise be in the snapshot.
 func withFilesIn(dir string, args []string) []string {
-	takesFile := []string{
-		"coverprofile", "cpuprofile", "memprofile", "blockprofile", "mutexprofile", "trace", "o", "outputdir",
-	}
+	profiles := []string{"cpuprofile", "memprofile", "blockprofile", "mutexprofile"}
+	takesFile := append([]string{"coverprofile", "trace", "o", "outputdir"}, profiles...)
 	absolute := func(file string) string {
 		if filepath.IsAbs(file) {
 			return file
@@ -41,6 +40,10 @@ func withFilesIn(dir string, args []string) []string {
 		} else if i+1 < len(args) {
 			args[i+1] = absolute(args[i+1])
 		}
+	}
+	if slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(profiles, flagName(arg)) }) {
+		// Go keeps the test's binary beside a profile. A later -o of the user's wins.
+		args = slices.Insert(args, 0, "-o="+dir+string(filepath.Separator))
 	}
 	return args
 }

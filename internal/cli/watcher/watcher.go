@@ -15,6 +15,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/sys"
 )
 
 const (
@@ -80,6 +81,11 @@ func (w *Watcher) addDirectories(ctx context.Context) error {
 	for _, record := range git.SplitNUL(out) {
 		if path, ok := strings.CutPrefix(record, "!! "); ok {
 			ignored[filepath.Join(w.repo.Root, path)] = true
+		}
+	}
+	for _, dir := range w.notify.WatchList() {
+		if !sys.Exists(dir) {
+			_ = w.notify.Remove(dir) // If it was moved, its events would still come under the old name.
 		}
 	}
 	return filepath.WalkDir(w.repo.Root, func(path string, entry fs.DirEntry, _ error) error {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/sys"
@@ -63,6 +64,10 @@ func choosePlace(repo *git.Repo) (place, error) {
 		err := p.prepare()
 		if err == nil {
 			return p, nil
+		}
+		// A full disk is no reason to start again in a worse place.
+		if errors.Is(err, syscall.ENOSPC) {
+			return "", noRoom(err)
 		}
 		faults = append(faults, err)
 	}

@@ -84,4 +84,5 @@ func TestFullDisk(t *testing.T) {
 	}
 	v.expect(0, "fix", "--staged")
 	v.expect(1, "ci")
+	v.expect(0, "clean") // A snapshot may have found room outside the test's directory.
 }

@@ -69,7 +69,7 @@ func WriteJUnit(file string, o *engine.Outcome) error {
 			}
 		}
 		// A failed test already says that its check failed.
-		if !testFailed || len(outputOutsideTests(check)) > 0 {
+		if !testFailed || outputOutsideTests(check) != "" {
 			whole.Cases = append(whole.Cases, checkCase(check))
 		}
 	}

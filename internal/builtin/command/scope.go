@@ -24,8 +24,9 @@ func (r *lineRun) dependence(ctx context.Context, units []*checks.Unit, exit che
 		for _, unit := range units {
 			scope.Files = append(scope.Files, unit.Name)
 		}
-		if !scope.Declared && !r.buildsOwnTool() {
-			scope.Declared = true
+		// Here inputs only adds to the key. It is taken for complete if the line runs none of the tree's own code.
+		scope.Declared = !r.buildsOwnTool()
+		if r.settings.Inputs == nil || r.runsOwnCode() {
 			scope.Assumed = allBut(r.settings.Files)
 		}
 	case r.settings.Inputs == nil:
@@ -52,6 +53,15 @@ func (r *lineRun) untrackedInLine() map[string]checks.Access {
 		}
 	}
 	return paths
+}
+
+// runsOwnCode reports whether the line starts a script of the tree's, or a tool that runs such scripts.
+func (r *lineRun) runsOwnCode() bool {
+	runners := []string{"make", "just", "task", "mage", "npm", "pnpm", "yarn", "sh", "bash", "python", "python3", "node"}
+	return slices.ContainsFunc(r.line.Uses().Programs, func(program string) bool {
+		_, tracked := r.tree.Listing().Find(path.Join(r.settings.WorkDir(), program))
+		return slices.Contains(runners, program) || tracked && checks.InTree(program)
+	})
 }
 
 // buildsOwnTool reports whether the line runs a program from Go sources, which may be among the files that it judges.

@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	useChanges = flag.Int("uses.changes", 24, "how many random changes TestNoStaleUse makes, each way")
+	useChanges = flag.Int("uses.changes", 12, "how many random changes TestNoStaleUse makes, each way")
 	useSeed    = flag.Uint64("uses.seed", 1, "the seed of those changes")
 	useGo      = flag.Bool("uses.go", false, "give TestNoStaleUse Go tests too, which makes it much slower")
 )

@@ -35,6 +35,8 @@ type Command struct {
 	// Watch asks for what the command and its descendants use. If tracing turns
 	// out to break the command, it is stopped and run again without the tracer.
 	Watch bool
+	// BeforeRestart, if set, is called between those two runs, to drop what the first one reported.
+	BeforeRestart func()
 }
 
 // An Exit is how a command ended.

@@ -34,6 +34,9 @@ func (x *jobExec) Run(ctx context.Context, c checks.Command) (checks.Exit, error
 	}
 	x.rememberObstacle(c, obstacle)
 	x.removeMade(exit.Used)
+	if c.BeforeRestart != nil {
+		c.BeforeRestart()
+	}
 	exit, _, err = x.watch(ctx, c, obstacle)
 	return exit, err
 }

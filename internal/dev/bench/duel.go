@@ -1,0 +1,83 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/treemark/treemark/internal/engine"
+)
+
+// plainScript runs each command even if one fails, as `ci` does. It prints what
+// failed in the form that `go test` gives a package.
+const plainScript = `[ -z "$(gofmt -l .)" ] || printf 'FAIL\tfmt\n'; go vet ./... || printf 'FAIL\tvet\n'; go test ./...`
+
+// A duel runs `ci` and the plain commands in one checkout, and compares their verdicts.
+type duel struct {
+	repo
+	ours, plain           process
+	failures, differences int
+}
+
+// newDuel gives each side a build cache of its own, in which only the dependencies are of use.
+func newDuel(r repo) *duel {
+	d := &duel{repo: r, ours: r.treemark("ci", "--json"), plain: r.process("sh", "-c", plainScript)}
+	d.ours.exit = anyExit
+	d.plain.exit = anyExit
+	d.ours.env = []string{"GOCACHE=" + r.path + "-ours"}
+	d.plain.env = []string{"GOCACHE=" + r.path + "-plain"}
+	const dependencies = `{{if not .ForTest}}{{if or .Standard (not .Module.Main)}}{{.ImportPath}}{{end}}{{end}}`
+	warm := r.process("sh", "-c", `go vet $(go list -deps -test -f "$0" ./... | grep -v '^vendor/')`, dependencies)
+	warm.env = d.plain.env
+	warm.exit = anyExit // Vet may find something in them.
+	warm.run()
+	check(os.CopyFS(r.path+"-ours", os.DirFS(r.path+"-plain")))
+	return d
+}
+
+func (d *duel) run(state string) (ourTime, plainTime time.Duration) {
+	start := time.Now()
+	ourTime, report := d.ours.run()
+	time.Sleep(2100*time.Millisecond - time.Since(start)) // Go caches no test that read a newer file.
+	plainTime, output := d.plain.run()
+	got, want := failedInReport(report), failedInOutput(output, d.sh("go list -m | head -n 1"))
+	d.failures += len(want)
+	if !slices.Equal(got, want) {
+		d.differences++
+		fmt.Printf("At %s, `ci` failed %q and the plain commands %q.\n", state, got, want)
+	}
+	return ourTime, plainTime
+}
+
+// failedInReport lists fmt and vet if they failed, and each directory whose tests did.
+func failedInReport(report string) (failed []string) {
+	var outcome engine.Outcome
+	check(json.Unmarshal([]byte(report), &outcome))
+	for _, c := range outcome.Checks {
+		if c.Status == engine.Broken || c.Status == engine.Failed && (c.Name == "fmt" || c.Name == "vet") {
+			failed = append(failed, c.Name)
+		}
+		for _, unit := range c.Units {
+			if c.Name == "test" && unit.Status == engine.Failed {
+				failed = append(failed, unit.Name)
+			}
+		}
+	}
+	return slices.Sorted(slices.Values(failed))
+}
+
+func failedInOutput(output, module string) (failed []string) {
+	for line := range strings.Lines(output) {
+		if rest, ok := strings.CutPrefix(line, "FAIL\t"); ok {
+			name := strings.TrimPrefix(strings.Fields(rest)[0], module+"/")
+			if name == module {
+				name = "."
+			}
+			failed = append(failed, name)
+		}
+	}
+	return slices.Sorted(slices.Values(failed))
+}

@@ -19,20 +19,35 @@ import (
 )
 
 var (
-	only    = flag.String("only", "", "the groups to run, with commas between (default: all but scale and history)")
-	ownRepo = flag.String("repo", "", "for commits, results, cold and history: a Go repository to clone instead of the generated module")
-	ownLeaf = flag.String("leaves", "", "with -repo: three Go files in packages that few others import, with commas between")
+	only     = flag.String("only", "", "the groups to run, with commas between (default: the quick ones)")
+	ownRepo  = flag.String("repo", "", "a Go repository to clone instead of the generated module; history and faults need one")
+	ownLeaf  = flag.String("leaves", "", "with -repo: three Go files in packages that few others import, with commas between")
+	replayed = flag.Int("n", 50, "how many commits history replays, and how many faults are made")
 )
 
 type group struct {
 	name string
 	run  func(*bench)
+	// isQuick means that it runs without being named.
+	isQuick bool
 }
 
 func groups() []group {
 	return []group{
-		{"hooks", hooks}, {"commits", commits}, {"mage", mage}, {"results", results}, {"cold", cold}, {"planning", planning},
-		{"github", githubPlan}, {"rules", rules}, {"agents", agents}, {"scale", scale}, {"history", history},
+		{"hooks", hooks, true},
+		{"commits", commits, true},
+		{"mage", mage, true},
+		{"results", results, true},
+		{"cold", cold, true},
+		{"planning", planning, true},
+		{"github", githubPlan, true},
+		{"rules", rules, true},
+		{"files", fileChecks, true},
+		{"daily", daily, true},
+		{"agents", agents, true},
+		{"scale", scale, false},
+		{"history", history, false},
+		{"faults", faults, false},
 	}
 }
 
@@ -59,7 +74,7 @@ func main() {
 	here := repo{b, "."}
 	fmt.Printf("%s/%s, %d cores, %s, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), here.sh("git version"))
 	for _, g := range groups() {
-		if slices.Contains(strings.Split(*only, ","), g.name) || *only == "" && g.name != "scale" && g.name != "history" {
+		if slices.Contains(strings.Split(*only, ","), g.name) || *only == "" && g.isQuick {
 			fmt.Printf("\n## %s\n\n", g.name)
 			g.run(b)
 		}

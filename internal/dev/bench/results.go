@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,6 +30,9 @@ func (b *bench) goRepo() (r repo, leaves []string) {
 }
 
 func (b *bench) clone(dir string, depth int) repo {
+	if dir == "" {
+		log.Panic("this group needs -repo")
+	}
 	r := repo{b, must(os.MkdirTemp(b.dir, "repo-"))}
 	r.process("git", "clone", "-q", fmt.Sprint("--depth=", depth), "file://"+must(filepath.Abs(dir)), ".").run()
 	return r

@@ -194,9 +194,18 @@ func (d *directRun) startBare(ctx context.Context, units []*checks.Unit) error {
 		if err != nil {
 			return err
 		}
-		return d.conclude(ctx, run)
+		return d.concludeIfSure(ctx, run)
 	})
 	return nil
+}
+
+// concludeIfSure leaves a package to go test if a child outlived it with its output: go has its own rule for that.
+func (d *directRun) concludeIfSure(ctx context.Context, run packageRun) error {
+	if slices.ContainsFunc(run.exits, func(exit checks.Exit) bool { return exit.OutputHeld }) {
+		d.doubt(run.unit)
+		return nil
+	}
+	return d.conclude(ctx, run)
 }
 
 // startMarked starts the packages whose functions mark that they ran.
@@ -224,7 +233,7 @@ func (d *directRun) startMarked(ctx context.Context, units []*checks.Unit) error
 			d.doubt(unit)
 			return nil
 		}
-		return d.conclude(ctx, run)
+		return d.concludeIfSure(ctx, run)
 	})
 	return nil
 }

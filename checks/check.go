@@ -62,7 +62,7 @@ type Input struct {
 	// Shared is what every unit depends on: the platform, the check's definition,
 	// and the tools, variables and files that treemark.toml declares for it.
 	Shared marker.Manifest
-	// Alongside names the checks that must pass for this run to pass.
+	// Alongside names the checks that must pass for this run to pass, or that a marker says have passed.
 	Alongside []string
 	// Audit means that nothing stored is trusted, so the check should take no shortcut of its own either.
 	Audit bool
@@ -94,6 +94,9 @@ type Plan struct {
 	Run func(ctx context.Context, x Exec, units []*Unit, report Reporter) error
 	// Outdated, if set, says why the Data of a stored pass no longer holds, or returns "".
 	Outdated func(ctx context.Context, unit *Unit, pass marker.Pass) string
+	// Unconfirmed, if set, says why a pass that holds is not enough by itself, or returns "".
+	// Run then gets the pass from [Reporter.Unconfirmed], and need only do what it lacks.
+	Unconfirmed func(unit *Unit, pass marker.Pass) string
 	// Remark, if set, returns what --plan should add about how a unit would run, or "".
 	Remark func(ctx context.Context, unit *Unit) string
 	// Conclude, if set, judges the passes of all the units together.
@@ -115,6 +118,8 @@ type Reporter interface {
 	Start(*Unit)
 	// Log takes the whole output of a command that the check did not leave in [Exit.Output].
 	Log(io.Reader)
+	// Unconfirmed returns a unit's earlier pass if [Plan.Unconfirmed] is the only reason that it runs, and else nil.
+	Unconfirmed(*Unit) *marker.Pass
 	// Pass says that a unit passed. The engine sets the pass's time.
 	Pass(*Unit, marker.Pass)
 	// Fail reports a finding. It outweighs a pass of any of its units.

@@ -38,13 +38,15 @@ func (l *lookup) decide(ctx context.Context, u unit) unit {
 	var change string
 	wholeTree := u.WholeTreeReason
 	if j.settings.Cacheable() {
-		var nearest *marker.Pass
-		nearest, change = l.nearestPass(ctx, u)
-		if nearest != nil {
-			wholeTree = cmp.Or(nearest.WholeTreeReason, wholeTree)
+		nearest := l.nearestPass(ctx, u)
+		change = nearest.change
+		if nearest.pass != nil {
+			wholeTree = cmp.Or(nearest.pass.WholeTreeReason, wholeTree)
 		}
 		if change == "" {
-			u.stored = nearest
+			u.stored = nearest.pass
+		} else if nearest.holds && j.mustRun == "" {
+			u.unconfirmed = nearest.pass
 		}
 	}
 	if !j.byFile() {
@@ -72,7 +74,7 @@ func (l *lookup) decide(ctx context.Context, u unit) unit {
 	if wholeTree != "" {
 		u.reason += "; depends on the whole tree, since " + wholeTree
 	}
-	if l.preview && u.runs && j.work.Remark != nil {
+	if l.preview && u.runs && u.unconfirmed == nil && j.work.Remark != nil {
 		if remark := j.work.Remark(ctx, u.Unit); remark != "" {
 			u.reason += "; " + remark
 		}
@@ -80,26 +82,37 @@ func (l *lookup) decide(ctx context.Context, u unit) unit {
 	return u
 }
 
-// nearestPass returns a pass that holds now, or else the newest under the
-// unit's key with what has changed since.
-func (l *lookup) nearestPass(ctx context.Context, u unit) (nearest *marker.Pass, change string) {
+// A candidate is a stored pass, with why it is not enough, if it is not.
+type candidate struct {
+	pass   *marker.Pass
+	change string
+	// holds means that nothing that it depends on has changed.
+	holds bool
+}
+
+// nearestPass returns a pass that is enough, or else one that holds, or else the newest under the unit's key.
+func (l *lookup) nearestPass(ctx context.Context, u unit) (nearest candidate) {
+	work := l.current.work
 	for pass := range l.store.Passes(l.current.Name, u.key) {
-		var changed string
-		if outdated := l.current.work.Outdated; outdated != nil {
-			changed = outdated(ctx, u.Unit, pass.Pass)
+		c := candidate{pass: &pass.Pass}
+		if work.Outdated != nil {
+			c.change = work.Outdated(ctx, u.Unit, pass.Pass)
 		}
-		if changed == "" {
-			changed = l.changeSince(ctx, pass)
+		if c.change == "" {
+			c.change = l.changeSince(ctx, pass)
 		}
-		if changed == "" {
-			return &pass.Pass, ""
+		c.holds = c.change == ""
+		if c.holds && work.Unconfirmed != nil {
+			c.change = work.Unconfirmed(u.Unit, pass.Pass)
 		}
-		if nearest == nil {
-			nearest = &pass.Pass
-			change = changed
+		if c.change == "" {
+			return c
+		}
+		if nearest.pass == nil || c.holds && !nearest.holds {
+			nearest = c
 		}
 	}
-	return nearest, change
+	return nearest
 }
 
 // changeSince names something that a pass was seen to use and that has changed, or returns "".

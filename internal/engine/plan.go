@@ -20,6 +20,8 @@ type unit struct {
 	key string
 	// stored is a pass that holds now, if there is one.
 	stored *marker.Pass
+	// unconfirmed is a pass that holds, and that its check wants to add to.
+	unconfirmed *marker.Pass
 	// runs says whether it is to run, and reason says why or why not.
 	runs   bool
 	reason string

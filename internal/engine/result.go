@@ -65,6 +65,11 @@ func (r *result) Start(u *checks.Unit) {
 	r.started[u] = true
 }
 
+func (r *result) Unconfirmed(wanted *checks.Unit) *marker.Pass {
+	units := r.exec.job.units
+	return units[slices.IndexFunc(units, func(u unit) bool { return u.Unit == wanted })].unconfirmed
+}
+
 func (r *result) Log(output io.Reader) {
 	// The lock keeps the outputs of two units apart.
 	r.mu.Lock()

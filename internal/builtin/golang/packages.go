@@ -20,10 +20,9 @@ type packagePlan struct {
 	// platforms lists those to plan for beside this machine's.
 	platforms []string
 	// refs is what else every package depends on, and more what those of one module do.
-	refs []marker.Ref
-	more func(*goModule) marker.Manifest
-	// wanted, if set, picks the packages.
-	wanted func(dir, importPath string) bool
+	refs  []marker.Ref
+	more  func(*goModule) marker.Manifest
+	focus focus
 	// inputs is what one package depends on.
 	inputs func(ctx context.Context, m *goModule, importPath string) (marker.Manifest, error)
 }
@@ -66,7 +65,7 @@ func (p *packageUnits) addModule(ctx context.Context, in *checks.Input, how pack
 		if pkg := m.graph[importPath]; pkg != nil {
 			unit.Name = pkg.Dir
 		}
-		if how.wanted != nil && m.graph != nil && !how.wanted(unit.Name, importPath) {
+		if m.graph != nil && !how.focus.picks(unit.Name, importPath) || m.graph == nil && !how.focus.mayPickIn(m.Dir) {
 			continue
 		}
 		if m.platform != "" {

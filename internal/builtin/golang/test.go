@@ -82,17 +82,21 @@ func (s *Suite) planTest(ctx context.Context, in *checks.Input) (*checks.Plan, e
 	t.alone = settings.Coverage != nil && hasFlag(settings.Flags, "coverpkg")
 	how := packagePlan{refs: settings.VariableRefs(runtimeVariables), more: t.moduleInputs, inputs: t.packageInputs}
 	if in.Focus != nil && len(in.Focus.Packages) > 0 {
-		how.wanted = t.isInFocus
+		how.focus = in.Focus.Packages
 	}
 	plan, packages, err := s.planPackages(ctx, in, how)
 	if err != nil {
 		return nil, err
 	}
 	t.packageUnits = packages
+	if pattern := how.focus.unmatched(packages); pattern != "" {
+		return nil, fmt.Errorf("there is no package to test in %s: give a directory that has Go files", pattern)
+	}
 	if err := t.addUnobservable(ctx, plan.Units); err != nil {
 		return nil, err
 	}
 	plan.Outdated = t.outdated
+	plan.Unconfirmed = t.unconfirmed
 	plan.Remark = t.remark
 	plan.Conclude = t.conclude
 	plan.Run = func(ctx context.Context, x checks.Exec, units []*checks.Unit, report checks.Reporter) error {
@@ -113,14 +117,6 @@ func (s *Suite) vetCovers(in *checks.Input, hasRaceFiles bool) bool {
 	}
 	return slices.Contains(in.Alongside, "vet") && vet.Run == "" && len(vet.Flags) == 0 &&
 		slices.Equal(buildFlags(vet), testFlags) && maps.Equal(vet.SetEnv, test.SetEnv)
-}
-
-func (t *testPlan) isInFocus(dir, importPath string) bool {
-	return slices.ContainsFunc(t.Focus.Packages, func(pattern string) bool {
-		above, isTree := strings.CutSuffix(pattern, "/...")
-		isBelow := above == "." || strings.HasPrefix(dir, above+"/") || strings.HasPrefix(importPath, above+"/")
-		return dir == above || importPath == above || isTree && isBelow
-	})
 }
 
 func (t *testPlan) moduleInputs(m *goModule) marker.Manifest {
@@ -209,21 +205,19 @@ func (t *testPlan) remark(ctx context.Context, unit *checks.Unit) string {
 func (t *testPlan) outdated(ctx context.Context, unit *checks.Unit, pass marker.Pass) string {
 	m, importPath := t.module[unit], t.importPath(unit)
 	data := dataOf(pass)
-	sources := m.tests[importPath].fact.Value
-	switch {
-	case data.Unvetted && !t.vetRuns:
-		return "it passed beside vet, which does not run now"
-	case data.Sources == sources:
+	if data.Footprint == nil || data.Sources == m.tests[importPath].fact.Value {
 		return ""
 	}
-	change := ""
-	if data.Footprint != nil {
-		change = t.changeSince(ctx, m, importPath, *data.Footprint)
+	return t.changeSince(ctx, m, importPath, *data.Footprint)
+}
+
+// unconfirmed asks for go test's own vetting where the vet check does not stand in for it.
+func (t *testPlan) unconfirmed(unit *checks.Unit, pass marker.Pass) string {
+	data := dataOf(pass)
+	if t.vetRuns || !data.Unvetted && data.Sources == t.module[unit].tests[t.importPath(unit)].fact.Value {
+		return ""
 	}
-	if change == "" && !t.vetRuns {
-		return "its code changed, and without vet only building it shows that it compiles"
-	}
-	return change
+	return "only go test's own vet, since the tests have passed and the vet check does not run now"
 }
 
 func (t *testPlan) changeSince(ctx context.Context, m *goModule, importPath string, then reach.Footprint) string {

@@ -3,6 +3,7 @@ package golang
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -59,7 +60,7 @@ func (d *directRun) doubt(units ...*checks.Unit) {
 }
 
 func (d *directRun) buildAndStart(ctx context.Context, units []*checks.Unit) error {
-	var loaded, untested, marked, bare []*checks.Unit
+	var loaded, passed, untested, marked, bare []*checks.Unit
 	for _, unit := range units {
 		importPath := d.importPath(unit)
 		if d.m.tests[importPath].broken {
@@ -69,6 +70,10 @@ func (d *directRun) buildAndStart(ctx context.Context, units []*checks.Unit) err
 		loaded = append(loaded, unit)
 		if !d.m.graph[importPath].HasTests {
 			untested = append(untested, unit)
+			continue
+		}
+		if d.report.Unconfirmed(unit) != nil {
+			passed = append(passed, unit)
 			continue
 		}
 		layout, err := d.layout(ctx, d.m)
@@ -83,6 +88,9 @@ func (d *directRun) buildAndStart(ctx context.Context, units []*checks.Unit) err
 	}
 	if isClean, err := d.vet(ctx, loaded); err != nil || !isClean {
 		d.doubt(loaded...)
+		return err
+	}
+	if err := d.confirm(passed); err != nil {
 		return err
 	}
 	if err := d.startMarked(ctx, marked); err != nil {
@@ -115,6 +123,21 @@ func (d *directRun) vet(ctx context.Context, units []*checks.Unit) (isClean bool
 		}
 	}
 	return true, nil
+}
+
+// confirm reports the earlier passes of packages that have now been vetted.
+func (d *directRun) confirm(units []*checks.Unit) (err error) {
+	for _, unit := range units {
+		pass := *d.report.Unconfirmed(unit)
+		data := dataOf(pass)
+		data.Sources = d.m.tests[d.importPath(unit)].fact.Value
+		data.Unvetted = false
+		if pass.Data, err = json.Marshal(data); err != nil {
+			return err
+		}
+		d.report.Pass(unit, pass)
+	}
+	return nil
 }
 
 // compileUntested does what go test does for a package without tests.

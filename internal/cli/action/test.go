@@ -11,7 +11,6 @@ import (
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/engine"
-	"github.com/treemark/treemark/internal/plaintext"
 	"github.com/treemark/treemark/internal/report"
 	"github.com/treemark/treemark/internal/sys"
 )
@@ -53,7 +52,7 @@ func (t Test) Run(ctx context.Context, console Console) error {
 		outcome.Rerun = report.Commands{}.Test(t.Packages, t.Pattern, t.Flags)
 	}
 	if err == nil && outcome.Passed {
-		err = t.requireTests(outcome)
+		t.noteIfNoneRan(outcome)
 	}
 	return t.report(console, printer, outcome, err)
 }
@@ -112,17 +111,11 @@ func packageFromRoot(e *engine.Engine, pattern string) (string, error) {
 	return fromRoot, nil
 }
 
-// requireTests keeps a mistyped package or pattern from looking like a pass.
-func (t Test) requireTests(outcome *engine.Outcome) error {
+// noteIfNoneRan keeps a mistyped pattern from looking like a pass.
+func (t Test) noteIfNoneRan(outcome *engine.Outcome) {
 	i := slices.IndexFunc(outcome.Checks, func(check *engine.CheckOutcome) bool { return check.Name == report.TestCheck })
-	units := outcome.Checks[i].Units
-	if len(units) == 0 && len(t.Packages) > 0 {
-		return fmt.Errorf("there is no package to test in %s: give a directory that has Go files",
-			plaintext.List(t.Packages))
-	}
-	ranAny := slices.ContainsFunc(units, func(unit engine.UnitOutcome) bool { return len(unit.Tests) > 0 })
+	ranAny := slices.ContainsFunc(outcome.Checks[i].Units, func(unit engine.UnitOutcome) bool { return len(unit.Tests) > 0 })
 	if t.Pattern != "" && !ranAny {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("no test matches %q, so none ran", t.Pattern))
 	}
-	return nil
 }

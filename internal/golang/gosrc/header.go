@@ -54,7 +54,7 @@ func parseImports(source []byte) (*ast.File, error) {
 
 // The system calls that get at a file's content, and those that only ask about it.
 const (
-	rawReads  = "Open( Openat( Openat2( SYS_OPEN Exec( ForkExec( StartProcess("
+	rawReads  = "Open( Openat( Openat2( SYS_OPEN Exec( ForkExec( StartProcess( Syscall(uintptr( Syscall6(uintptr("
 	rawProbes = "Stat( Lstat( Fstatat( Statx( Access( Faccessat("
 )
 

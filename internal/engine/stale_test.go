@@ -76,20 +76,7 @@ func (w *world) plainVerdict() verdict {
 }
 
 func (w *world) verdict(counts map[string]int) verdict {
-	e, err := engine.Open(w.t.Context(), w.Dir)
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	tree, err := e.WorkingTree(w.t.Context())
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	defer tree.Close()
-	request := engine.Request{Tier: checks.CI, Only: []string{"vet", "test"}, WantTestsOf: "test"}
-	outcome, err := tree.Run(w.t.Context(), request)
-	if err != nil || outcome.Count(engine.Broken) > 0 {
-		w.t.Fatalf("ci broke: %v, %+v", err, outcome)
-	}
+	outcome := runCI(w.t, w.Dir, []string{"vet", "test"})
 	got := verdict{Vetted: true, Subtests: map[string]string{}}
 	for _, check := range outcome.Checks {
 		if check.Name == "vet" && check.Status == engine.Failed {
@@ -115,4 +102,21 @@ func subtestsOf(tests []marker.Test) map[string]string {
 		}
 	}
 	return subtests
+}
+
+func runCI(t *testing.T, dir string, only []string) *engine.Outcome {
+	e, err := engine.Open(t.Context(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tree, err := e.WorkingTree(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tree.Close()
+	outcome, err := tree.Run(t.Context(), engine.Request{Tier: checks.CI, Only: only, WantTestsOf: "test"})
+	if err != nil || outcome.Count(engine.Broken) > 0 {
+		t.Fatalf("ci broke: %v, %+v", err, outcome)
+	}
+	return outcome
 }

@@ -275,7 +275,8 @@ func (d *directRun) linkMarked(ctx context.Context, importPaths []string) (map[s
 	options.Added = gotest.AddedPackages(d.goroot, d.probes)
 	build, err := layout.NewBuild(importPaths, options)
 	if err != nil {
-		return nil, d.logDoubt(err)
+		d.logDoubt(err)
+		return nil, nil
 	}
 	var targets []string
 	for _, importPath := range importPaths {
@@ -293,7 +294,8 @@ func (d *directRun) linkMarked(ctx context.Context, importPaths []string) (map[s
 	binaries := map[string]*linkonce.Binary{}
 	for target, file := range files {
 		if binaries[target], err = build.Examine(file, describe); err != nil {
-			return nil, cmp.Or(ctx.Err(), d.logDoubt(err))
+			d.logDoubt(err)
+			return nil, ctx.Err()
 		}
 	}
 	for _, importPath := range importPaths {
@@ -303,7 +305,6 @@ func (d *directRun) linkMarked(ctx context.Context, importPaths []string) (map[s
 }
 
 // logDoubt notes why the tests are left to plain go test, which is no error.
-func (d *directRun) logDoubt(why error) error {
+func (d *directRun) logDoubt(why error) {
 	d.report.Log(strings.NewReader(fmt.Sprintf("by plain go test, since %v\n", why)))
-	return nil
 }

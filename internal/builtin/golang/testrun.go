@@ -192,7 +192,7 @@ func (r *testRun) conclude(ctx context.Context, run packageRun) error {
 			failure.Dir = p.Dir
 		}
 		sources, err := r.Tree.Facts(ctx, r.m.filesBehind(importPath)...)
-		failure.Seen = append(seen.seen, sources...)
+		failure.Seen = slices.Concat(seen.seen, sources)
 		if run.buildFailed {
 			failure = aboutModule(failure)
 		}

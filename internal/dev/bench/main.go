@@ -43,6 +43,7 @@ func groups() []group {
 		{"github", githubPlan, true},
 		{"rules", rules, true},
 		{"files", fileChecks, true},
+		{"tracing", tracing, true},
 		{"daily", daily, true},
 		{"agents", agents, true},
 		{"scale", scale, false},

@@ -128,7 +128,7 @@ func (p *Program) headOf(d *decl) *resolved {
 		return d.head
 	}
 	d.head = p.resolve(d.file, d.Head)
-	text := append(d.head.hash[:], byte(d.Kind))
+	text := slices.Concat(d.head.hash[:], []byte{byte(d.Kind)})
 	switch d.Kind {
 	case gosrc.Type:
 		d.head.uses = append(d.head.uses, d.file.pkg.methods[d.Names[0]]...)

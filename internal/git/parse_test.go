@@ -17,7 +17,8 @@ func TestCleanEnvCoversGitsList(t *testing.T) {
 		env = append(env, name+"=x")
 	}
 	env = append(env, "GIT_EXEC_PATH=/core", "PATH=/core:/core:/bin", "GIT_AUTHOR_NAME=x", "GIT_SSH=kept")
-	if got, want := CleanEnv(env), []string{"PATH=/bin", "GIT_SSH=kept"}; !slices.Equal(got, want) {
+	// Git never sets GIT_CONFIG_COUNT itself, so that one is the user's.
+	if got, want := CleanEnv(env), []string{"GIT_CONFIG_COUNT=x", "PATH=/bin", "GIT_SSH=kept"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -73,6 +73,7 @@ func (d *directRun) attempt(ctx context.Context, unit *checks.Unit, command chec
 	defer printed.close(d.report)
 	command.Stdout = printed
 	command.Stderr = printed
+	command.BeforeRestart = func() { d.results.Take(d.exec.Path(unit.Name)) }
 	start := time.Now()
 	exit, err := d.exec.Run(ctx, command)
 	a := attempt{passed: exit.Code == 0, seconds: time.Since(start).Seconds(), tests: d.results.Take(d.exec.Path(unit.Name))}

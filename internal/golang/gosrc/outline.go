@@ -114,6 +114,9 @@ func ReadOutline(source []byte) *Outline {
 		}
 	}
 	r.directives(file)
+	if r.Traits&Cancels != 0 && defersEveryCancel(file) {
+		r.Traits &^= Cancels
+	}
 	return r.Outline
 }
 

@@ -153,3 +153,41 @@ func receiverName(x ast.Expr) string {
 	})
 	return name
 }
+
+// defersEveryCancel reports whether each `ctx, cancel := context.WithCancel(…)` has
+// `defer cancel()` right after it. Vet then need not know which functions return.
+func defersEveryCancel(file *ast.File) bool {
+	undeferred := 0
+	ast.Inspect(file, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.Ident:
+			if traitOf(node.Name)&Cancels != 0 {
+				undeferred++
+			}
+		case *ast.BlockStmt:
+			for i := 1; i < len(node.List); i++ {
+				if isDeferredCancel(node.List[i-1], node.List[i]) {
+					undeferred--
+				}
+			}
+		}
+		return true
+	})
+	return undeferred == 0
+}
+
+func isDeferredCancel(first, second ast.Stmt) bool {
+	assignment, isAssignment := first.(*ast.AssignStmt)
+	deferred, isDefer := second.(*ast.DeferStmt)
+	if !isAssignment || !isDefer || len(assignment.Lhs) != 2 {
+		return false
+	}
+	call, isCall := assignment.Rhs[0].(*ast.CallExpr)
+	if !isCall {
+		return false
+	}
+	function, isSelector := call.Fun.(*ast.SelectorExpr)
+	cancel, isName := assignment.Lhs[1].(*ast.Ident)
+	called, callsName := deferred.Call.Fun.(*ast.Ident)
+	return isSelector && isName && callsName && traitOf(function.Sel.Name)&Cancels != 0 && cancel.Name == called.Name
+}

@@ -133,12 +133,13 @@ func (l *Layout) whyNotShared(pkg *reach.Package, isImported bool) string {
 }
 
 // changesPackage reports whether a package would behave differently with its test files in it.
+// Their init functions do not count, since each is guarded.
 func changesPackage(tests []*reach.File) bool {
 	ownTypes := map[string]bool{}
 	var receivers []string
 	for _, file := range tests {
 		for _, d := range file.Decls {
-			if d.Runs || d.Kind != gosrc.Method && slices.ContainsFunc(d.Names, doc.IsPredeclared) {
+			if d.Runs && d.Kind == gosrc.Var || d.Kind != gosrc.Method && slices.ContainsFunc(d.Names, doc.IsPredeclared) {
 				return true
 			}
 			if d.Kind == gosrc.Type && !d.Alias {

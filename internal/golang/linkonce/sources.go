@@ -2,6 +2,7 @@ package linkonce
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -62,28 +63,43 @@ func (w *writer) addTests(pkg *reach.Package, dir string, files []*reach.File) e
 		if err != nil {
 			return err
 		}
-		text := strings.TrimPrefix(string(source), "\uFEFF")
+		// An importer's tests would not have had this file.
+		guarded := withStatements(file, source, func(d *gosrc.Decl) string {
+			if d.Kind != gosrc.Func || !d.Runs {
+				return ""
+			}
+			return fmt.Sprintf("if _treemark.Tested!=%q{return};", pkg.Path)
+		})
+		text := strings.TrimPrefix(cmp.Or(guarded, string(source)), "\uFEFF")
 		w.add(dir, lastGoFile(pkg, i), "//line "+filepath.Join(w.root, file.Path)+":1:1\n"+text)
 	}
 	return nil
 }
 
-// withMarks adds a statement to each function, on the line of its brace, so no
-// line moves. It returns "" for a file without functions.
+// withMarks returns "" for a file without functions.
 func (w *writer) withMarks(pkg *reach.Package, file *reach.File, source []byte) string {
 	// Reading first keeps goroutines from contending for the table's memory.
 	mark := "if _treemark.Table[%[1]d]==0{_treemark.Table[%[1]d]=1};"
 	if w.race {
 		mark = "_treemark.Mark(%d);"
 	}
+	return withStatements(file, source, func(d *gosrc.Decl) string { return fmt.Sprintf(mark, reach.SlotOf(pkg.Path, d)) })
+}
+
+// withStatements starts functions with a statement, on the line of the brace, so no
+// line moves. It returns "" if no function gets one.
+func withStatements(file *reach.File, source []byte, statementFor func(*gosrc.Decl) string) string {
 	var text strings.Builder
 	text.Write(source[:file.NameEnd])
 	text.WriteString(`;import _treemark "` + firstPackage + `/hits"`)
 	copied := file.NameEnd
 	for _, d := range file.Decls {
-		if d.BodyStart > 0 {
+		if d.BodyStart == 0 {
+			continue
+		}
+		if statement := statementFor(d); statement != "" {
 			text.Write(source[copied:d.BodyStart])
-			fmt.Fprintf(&text, mark, reach.SlotOf(pkg.Path, d))
+			text.WriteString(statement)
 			copied = d.BodyStart
 		}
 	}

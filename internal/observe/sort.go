@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/sys"
@@ -154,8 +155,13 @@ func (s *sorter) changedMeanwhile(path string, info fs.FileInfo) bool {
 	if info.Mode()&(fs.ModeNamedPipe|fs.ModeDevice) != 0 {
 		return false
 	}
+	since := s.used.Start
+	if !s.used.Traced {
+		// Only its time can show that the command wrote it, and a file's time may be a tick behind.
+		since = since.Add(-10 * time.Millisecond)
+	}
 	changed, err := sys.ChangeTime(path)
-	return err != nil || changed.After(s.used.Start)
+	return err != nil || changed.After(since)
 }
 
 // seemsTemporary guesses which paths a command made itself where that could not be

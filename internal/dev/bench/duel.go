@@ -22,11 +22,16 @@ type duel struct {
 	failures, differences int
 }
 
-// newDuel gives each side a build cache of its own, in which only the dependencies are of use.
 func newDuel(r repo) *duel {
 	d := &duel{repo: r, ours: r.treemark("ci", "--json"), plain: r.process("sh", "-c", plainScript)}
 	d.ours.exit = anyExit
 	d.plain.exit = anyExit
+	return d
+}
+
+// separateCaches gives each side a build cache of its own, which holds the dependencies.
+func (d *duel) separateCaches() {
+	r := d.repo
 	d.ours.env = []string{"GOCACHE=" + r.path + "-ours"}
 	d.plain.env = []string{"GOCACHE=" + r.path + "-plain"}
 	const dependencies = `{{if not .ForTest}}{{if or .Standard (not .Module.Main)}}{{.ImportPath}}{{end}}{{end}}`
@@ -35,7 +40,6 @@ func newDuel(r repo) *duel {
 	warm.exit = anyExit // Vet may find something in them.
 	warm.run()
 	check(os.CopyFS(r.path+"-ours", os.DirFS(r.path+"-plain")))
-	return d
 }
 
 func (d *duel) run(state string) (ourTime, plainTime time.Duration) {

@@ -28,8 +28,8 @@ func faults(b *bench) {
 	r := b.clone(*ownRepo, 1)
 	d := newDuel(r)
 	// A fault can make a loop endless.
-	d.ours.env = append(d.ours.env, "GOFLAGS=-timeout=20s")
-	d.plain.env = append(d.plain.env, "GOFLAGS=-timeout=20s")
+	d.ours.env = append(d.ours.env, "GOFLAGS=-timeout=40s")
+	d.plain.env = append(d.plain.env, "GOFLAGS=-timeout=40s")
 	d.run("HEAD")
 	failuresWhenClean := d.failures
 	sites := r.operators()

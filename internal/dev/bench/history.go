@@ -14,6 +14,7 @@ func history(b *bench) {
 	commits := strings.Fields(r.sh(fmt.Sprintf("git rev-list --first-parent --reverse -n %d HEAD", *replayed+1)))
 	r.sh("git checkout -q --detach " + commits[0])
 	d := newDuel(r)
+	d.separateCaches()
 	ourFirst, plainFirst := d.run(commits[0])
 	var ourTotal, plainTotal time.Duration
 	var ratios []float64

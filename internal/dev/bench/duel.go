@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"log"
 	"os"
 	"slices"
 	"strings"
@@ -59,7 +60,9 @@ func (d *duel) run(state string) (ourTime, plainTime time.Duration) {
 // failedInReport lists fmt and vet if they failed, and each directory whose tests did.
 func failedInReport(report string) (failed []string) {
 	var outcome engine.Outcome
-	check(json.Unmarshal([]byte(report), &outcome))
+	if err := json.Unmarshal([]byte(report), &outcome); err != nil {
+		log.Panicf("ci gave no verdict:\n%s", report)
+	}
 	for _, c := range outcome.Checks {
 		if c.Status == engine.Broken || c.Status == engine.Failed && (c.Name == "fmt" || c.Name == "vet") {
 			failed = append(failed, c.Name)

@@ -252,7 +252,7 @@ func (d *directRun) startMarked(ctx context.Context, units []*checks.Unit) error
 		if err != nil {
 			return err
 		}
-		if run.executed = launch.Executed(); run.executed == nil {
+		if run.executed = launch.Executed(run.output); run.executed == nil {
 			d.doubt(unit)
 			return nil
 		}

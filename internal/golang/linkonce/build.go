@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/treemark/treemark/internal/golang/gosrc"
 	"github.com/treemark/treemark/internal/golang/reach"
@@ -56,6 +57,8 @@ type Build struct {
 	sharedTarget string
 	layout       *Layout
 	options      Options
+	// links counts the links that have been made.
+	links atomic.Uint64
 }
 
 // NewBuild prepares the tests of packages that are [Shared] or [Apart].

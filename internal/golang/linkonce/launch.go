@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/treemark/treemark/internal/golang/gosrc"
@@ -85,10 +86,10 @@ func initialisedBy(names []string) string {
 	return ""
 }
 
-// link makes a directory with a hard link to a binary, which finds its choice beside itself.
+// link makes a numbered directory with a hard link to a binary, which finds its choice beside itself.
 func (b *Build) link(binary, name string, choice []byte) (program string, err error) {
-	dir, err := os.MkdirTemp(b.options.Dir, "b")
-	if err != nil {
+	dir := filepath.Join(b.options.Dir, strconv.FormatUint(b.links.Add(1), 10))
+	if err := os.Mkdir(dir, 0o700); err != nil {
 		return "", err
 	}
 	program = filepath.Join(dir, name)
@@ -137,11 +138,12 @@ func (b *Binary) Prepare(importPath, name string) (*Launch, error) {
 
 func (l *Launch) hitsFile() string { return filepath.Join(filepath.Dir(l.Program), "hits") }
 
-// Executed returns whether each slot was marked. It is nil if the run cannot be
-// trusted, since some process could not tell which package's tests it was for.
-func (l *Launch) Executed() func(slot uint32) bool {
+// Executed returns whether each slot was marked by a run with some output. It is nil if
+// the run cannot be trusted, since some process could not tell which package's tests it was for.
+func (l *Launch) Executed(output string) func(slot uint32) bool {
+	isLost := sys.Exists(filepath.Join(l.home, "lost")) || strings.Contains(output, "exit status 125")
 	hits, _ := os.ReadFile(l.hitsFile())
-	if len(hits) != reach.Slots || hits[0] == 0 || sys.Exists(filepath.Join(l.home, "lost")) {
+	if isLost || len(hits) != reach.Slots || hits[0] == 0 {
 		return nil
 	}
 	return func(slot uint32) bool { return hits[slot] != 0 }

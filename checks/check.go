@@ -88,6 +88,8 @@ type Plan struct {
 	// Shared is what all the units depend on, or would if there were any.
 	Shared   marker.Manifest
 	Warnings []string
+	// Instant means that running costs less than storing a pass would, so only a marker remembers it.
+	Instant bool
 
 	// Run runs some of the units and reports on each. A unit that it says nothing
 	// of has not passed. An error means that a tool could not do its job.

@@ -22,6 +22,8 @@ type Usage struct {
 
 	// Paths has the files, directories and sockets, by absolute path with no link on the way.
 	Paths map[string]Access
+	// Times says how often each path in the tree was used, if a tracer counted.
+	Times map[string]int
 	// Programs names the programs that it looked for on PATH.
 	Programs []string
 	// Addresses lists where it connected to a server that it did not start, as "host:port".

@@ -3,6 +3,7 @@ package filetree
 
 import (
 	"strings"
+	"sync"
 )
 
 // A Mode is the kind of a tree entry, as git writes it.
@@ -31,7 +32,8 @@ type Listing struct {
 	Files []Entry // all that is not a directory, in git's order
 
 	children map[string][]Entry
-	byPath   map[string]Entry
+	// byPath serves to search the directories that are large.
+	byPath func() map[string]Entry
 }
 
 // NewListing returns the listing of the tree with an id. Entries holds its
@@ -41,16 +43,32 @@ func NewListing(id string, entries []Entry) *Listing {
 		ID:       id,
 		Files:    make([]Entry, 0, len(entries)),
 		children: map[string][]Entry{},
-		byPath:   make(map[string]Entry, len(entries)+1),
 	}
-	l.byPath["."] = Entry{Path: ".", Mode: Directory, ID: id}
 	for _, entry := range entries {
-		l.byPath[entry.Path] = entry
-		l.children[Dir(entry.Path)] = append(l.children[Dir(entry.Path)], entry)
 		if entry.Mode != Directory {
 			l.Files = append(l.Files, entry)
 		}
 	}
+	for rest := entries; len(rest) > 0; {
+		dir := Dir(rest[0].Path)
+		end := 1
+		for end < len(rest) && Dir(rest[end].Path) == dir {
+			end++
+		}
+		if earlier := l.children[dir]; earlier != nil {
+			l.children[dir] = append(earlier, rest[:end]...)
+		} else {
+			l.children[dir] = rest[:end:end] // Most directories come in one piece, and need no copy.
+		}
+		rest = rest[end:]
+	}
+	l.byPath = sync.OnceValue(func() map[string]Entry {
+		byPath := make(map[string]Entry, len(entries))
+		for _, entry := range entries {
+			byPath[entry.Path] = entry
+		}
+		return byPath
+	})
 	return l
 }
 
@@ -64,15 +82,28 @@ func Dir(path string) string {
 
 // Find returns the entry at path.
 func (l *Listing) Find(path string) (Entry, bool) {
-	entry, ok := l.byPath[path]
-	return entry, ok
+	if path == "." {
+		return Entry{Path: ".", Mode: Directory, ID: l.ID}, true
+	}
+	const large = 128
+	siblings := l.children[Dir(path)]
+	if len(siblings) > large {
+		entry, ok := l.byPath()[path]
+		return entry, ok
+	}
+	for _, entry := range siblings {
+		if entry.Path == path {
+			return entry, true
+		}
+	}
+	return Entry{}, false
 }
 
 // Nearest returns the entry at path, or else that of the nearest path above it.
 // Opaque means that it is a link or a submodule, whose content is not listed.
 func (l *Listing) Nearest(path string) (entry Entry, opaque bool) {
 	for {
-		if entry, ok := l.byPath[path]; ok || path == "." {
+		if entry, ok := l.Find(path); ok {
 			return entry, entry.Mode == Gitlink || entry.Mode == Symlink
 		}
 		path = Dir(path)

@@ -14,16 +14,12 @@ import (
 	"github.com/treemark/treemark/internal/report/exit"
 )
 
-func openReviews(ctx context.Context, remote string, commits ...string) (*review.Reviews, error) {
+func startReviews(ctx context.Context, output io.Writer) error {
 	e, err := engine.Open(ctx, ".")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return review.Open(ctx, e, remote, commits...)
-}
-
-func startReviews(ctx context.Context, output io.Writer) error {
-	reviews, err := openReviews(ctx, "")
+	reviews, err := review.Open(ctx, e, "")
 	if errors.Is(err, review.ErrOff) {
 		return nil
 	} else if err != nil {
@@ -45,7 +41,11 @@ func gatePush(ctx context.Context, push githooks.Push, output io.Writer) error {
 		commit := git.Commit{ID: update.Commit, Tree: update.Tree}
 		publications = append(publications, review.Publication{Ref: update.Ref, Commit: commit})
 	}
-	reviews, err := openReviews(ctx, push.Remote, commits...)
+	e, err := engine.Open(ctx, ".")
+	if err != nil || review.SurelyOff(ctx, e, push.Remote, publications) {
+		return err
+	}
+	reviews, err := review.Open(ctx, e, push.Remote, commits...)
 	if errors.Is(err, review.ErrOff) {
 		return nil
 	} else if err != nil {

@@ -1,6 +1,8 @@
 package cache
 
 import (
+	"bytes"
+	"iter"
 	"strings"
 	"sync"
 )
@@ -13,9 +15,14 @@ type Table struct {
 	name  string
 
 	mu      sync.Mutex
-	entries map[string]string
-	used    map[string]bool
+	entries map[string]*tableEntry
+	used    int             // how many entries have been asked for
 	changed map[string]bool // set or deleted since the last save
+}
+
+type tableEntry struct {
+	value string
+	used  bool
 }
 
 // tableSlack is how many entries a table keeps, at least, beyond those in use:
@@ -29,41 +36,59 @@ func (c *Cache) Table(name string) *Table { return c.loadTable(hashed(Results, "
 func (c *Cache) LocalTable(name string) *Table { return c.loadTable(hashed(Local, "table "+name)) }
 
 func (c *Cache) loadTable(name string) *Table {
-	t := &Table{cache: c, name: name, used: map[string]bool{}, changed: map[string]bool{}}
-	fields := t.storedFields()
-	t.entries = make(map[string]string, len(fields)/2)
-	for ; len(fields) >= 2; fields = fields[2:] {
-		t.entries[fields[0]] = fields[1]
+	t := &Table{cache: c, name: name, changed: map[string]bool{}}
+	body, _ := c.Read(name)
+	all := make([]tableEntry, 0, bytes.Count(body, []byte{0})/2)
+	t.entries = make(map[string]*tableEntry, cap(all))
+	for key, value := range entriesIn(body) {
+		all = append(all, tableEntry{value: value})
+		t.entries[key] = &all[len(all)-1]
 	}
 	return t
 }
 
-// storedFields returns the file's keys and values in turn, the most recently used first.
-func (t *Table) storedFields() []string {
-	body, _ := t.cache.Read(t.name)
-	return strings.Split(string(body), "\x00")
+// entriesIn returns the keys and values in a table's file, the most recently used first.
+func entriesIn(body []byte) iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		for rest := string(body); rest != ""; {
+			var key, value string
+			key, rest, _ = strings.Cut(rest, "\x00")
+			value, rest, _ = strings.Cut(rest, "\x00")
+			if !yield(key, value) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Table) use(entry *tableEntry) {
+	if !entry.used {
+		entry.used = true
+		t.used++
+	}
 }
 
 // Get returns the value of a key.
 func (t *Table) Get(key string) (string, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	value, ok := t.entries[key]
-	if ok {
-		t.used[key] = true
+	entry := t.entries[key]
+	if entry == nil {
+		return "", false
 	}
-	return value, ok
+	t.use(entry)
+	return entry.value, true
 }
 
 // Set gives a key a value.
 func (t *Table) Set(key, value string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if old, ok := t.entries[key]; !ok || old != value {
+	if old := t.entries[key]; old == nil || old.value != value {
 		t.changed[key] = true
+		t.entries[key] = &tableEntry{value: value}
 	}
-	t.entries[key] = value
-	t.used[key] = true
+	t.use(t.entries[key])
 }
 
 // Delete removes a key.
@@ -83,20 +108,22 @@ func (t *Table) Save() {
 	if len(t.changed) == 0 {
 		return
 	}
-	var recent, older []byte
+	stored, _ := t.cache.Read(t.name)
+	recent := make([]byte, 0, len(stored)+1024)
+	var older []byte
 	for key := range t.changed {
-		if value, ok := t.entries[key]; ok {
-			recent = appendEntry(recent, key, value)
+		if entry := t.entries[key]; entry != nil {
+			recent = appendEntry(recent, key, entry.value)
 		}
 	}
-	spare := max(tableSlack, 2*len(t.used))
-	for fields := t.storedFields(); len(fields) >= 2; fields = fields[2:] {
-		switch key := fields[0]; {
+	spare := max(tableSlack, 2*t.used)
+	for key, value := range entriesIn(stored) {
+		switch entry := t.entries[key]; {
 		case t.changed[key]:
-		case t.used[key]:
-			recent = appendEntry(recent, key, fields[1])
+		case entry != nil && entry.used:
+			recent = appendEntry(recent, key, value)
 		case spare > 0:
-			older = appendEntry(older, key, fields[1])
+			older = appendEntry(older, key, value)
 			spare--
 		}
 	}

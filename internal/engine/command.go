@@ -46,6 +46,7 @@ func (x *jobExec) Run(ctx context.Context, c checks.Command) (checks.Exit, error
 func (x *jobExec) watch(ctx context.Context, c checks.Command, skip string) (_ checks.Exit, obstacle string, _ error) {
 	options := observe.Options{
 		Root: sys.RealPath(x.Path(".")), SearchPath: filepath.SplitList(x.facts.Getenv("PATH")), Skip: skip,
+		Caches: append(x.layout().GoCaches(), x.Private("golangci-lint")),
 	}
 	var used checks.Usage
 	var outputHeld bool

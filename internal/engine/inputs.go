@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/filetree"
+	"github.com/treemark/treemark/internal/cache"
 	"github.com/treemark/treemark/internal/git"
 	"github.com/treemark/treemark/internal/machine"
 	"github.com/treemark/treemark/marker"
@@ -46,31 +48,32 @@ func (f *treeFacts) conversions(ctx context.Context) ([]marker.Ref, error) {
 	for _, entry := range files {
 		refs = append(refs, marker.Ref{Kind: marker.File, Name: entry.Path})
 	}
-	tracked, err := f.joined(ctx, files)
-	for _, filter := range git.FiltersIn(attributes + tracked) {
+	tracked, err := smallFilesText(ctx, f.repo, f.cache, files...)
+	for _, filter := range git.FiltersIn(attributes + "\n" + tracked) {
 		refs = append(refs, marker.Ref{Kind: marker.Conversion, Name: machine.FilterPrefix + filter})
 	}
 	return refs, err
 }
 
-// joined returns the text of some small files. They seldom change, so it is kept to save running git.
-func (f *treeFacts) joined(ctx context.Context, files []filetree.Entry) (string, error) {
+// smallFilesText returns the lines of some small files. They seldom change, so that is kept to save running git.
+func smallFilesText(ctx context.Context, repo *git.Repo, c *cache.Cache, files ...filetree.Entry) (string, error) {
 	if len(files) == 0 {
 		return "", nil
 	}
-	key := marker.Hash(fmt.Sprint("the text of ", files))
-	if text, found := f.Memo(key); found {
+	key := marker.Hash(fmt.Sprint("the lines of ", files))
+	if text, found := c.Memo(key); found {
 		return string(text), nil
 	}
-	var joined []byte
-	err := f.ReadFiles(ctx, files, func(_ filetree.Entry, text []byte) error {
-		joined = append(append(joined, '\n'), text...)
+	var texts []string
+	err := repo.ReadFiles(ctx, files, func(_ filetree.Entry, text []byte) error {
+		texts = append(texts, string(text))
 		return nil
 	})
+	joined := strings.Join(texts, "\n")
 	if err == nil {
-		f.SetMemo(key, joined)
+		c.SetMemo(key, []byte(joined))
 	}
-	return string(joined), err
+	return joined, err
 }
 
 // sharedInputs is [checks.Input.Shared], with a warning if the check's inputs match nothing.

@@ -59,11 +59,14 @@ func (l *lookup) decide(ctx context.Context, u unit) unit {
 	case u.stored != nil:
 		u.reason = "passed " + plaintext.Ago(u.stored.Time)
 	// A marker does not say whether a check of one unit leaves files for another.
-	case j.answered && (l.preview || len(j.units) > 1):
+	case j.answered && (l.preview || len(j.units) > 1 || j.work.Instant):
 		u.reason = markerReason(j.marker)
 	case change != "":
 		u.runs = true
 		u.reason = change
+	case j.work.Instant:
+		u.runs = true
+		u.reason = "this tree has no marker"
 	case j.byFile():
 		u.runs = true
 		u.reason = l.explainer.fileMiss(l.store.Last(j.Name, ""), j.work.Shared)

@@ -56,7 +56,9 @@ func (rec *recorder) recordJob(ctx context.Context, j *job, r *result) {
 			rec.tree.Markers().Unmark(rec.tree.ID, j.Name)
 		}
 	}
-	rec.saveHistory(j, r)
+	if !j.work.Instant {
+		rec.saveHistory(j, r)
+	}
 	if j.leftFiles(r) {
 		rec.behindFiles[j.Name] = rec.withNeeds(r.passOf(j.units[0]).Seen)
 	}
@@ -78,6 +80,9 @@ func isTool(fact marker.Fact) bool {
 }
 
 func (rec *recorder) storePasses(j *job, r *result) {
+	if j.work.Instant {
+		return
+	}
 	// The files of one command share a pass, which is encoded once.
 	var batch marker.Pass
 	var keys []string

@@ -80,21 +80,24 @@ func (p *plan) isAnswered() bool {
 
 // Checks returns the enabled checks that apply to the tree. A marker lists
 // them, which spares a hook from reading the tree.
-func (t *Tree) Checks(ctx context.Context) ([]checks.Check, error) {
+func (t *Tree) Checks(ctx context.Context) (_ []checks.Check, err error) {
+	markers := t.markers()
+	var listing *filetree.Listing
+	if len(markers) == 0 {
+		if listing, err = t.Listing(ctx); err != nil {
+			return nil, err
+		}
+	}
 	cfg, err := t.Config(ctx)
 	if err != nil {
 		return nil, err
 	}
 	enabled := builtin.Enabled(cfg)
-	if markers := t.markers(); len(markers) > 0 {
+	if len(markers) > 0 {
 		return slices.DeleteFunc(enabled, func(check checks.Check) bool {
 			listed, _ := markers[0].Passed(check.Name)
 			return listed.Name == ""
 		}), nil
-	}
-	listing, err := t.Listing(ctx)
-	if err != nil {
-		return nil, err
 	}
 	return applicable(enabled, listing)
 }

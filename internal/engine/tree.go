@@ -8,6 +8,7 @@ import (
 	"github.com/treemark/treemark/internal/builtin"
 	"github.com/treemark/treemark/internal/config"
 	"github.com/treemark/treemark/internal/git"
+	"github.com/treemark/treemark/internal/machine"
 	"github.com/treemark/treemark/marker"
 )
 
@@ -41,6 +42,12 @@ func (e *Engine) StagedTree(ctx context.Context) (*Tree, error) {
 	t := &Tree{Engine: e, Subject: "the staged tree", RerunArgs: " --staged"}
 	if t.peek(e.Repo) {
 		return t, nil
+	}
+	// A run needs the listing anyway, and getting it shows that git has written the noted tree.
+	if t.ID != "" {
+		if _, err := t.Listing(ctx); err == nil {
+			return t, nil
+		}
 	}
 	return t.fromIndex(ctx, func(*git.Scratch) error { return nil })
 }
@@ -130,19 +137,16 @@ func (t *Tree) Listing(ctx context.Context) (_ *filetree.Listing, err error) {
 	return t.listing, err
 }
 
-// Config returns the tree's own configuration. It takes the text from a marker
-// if there is one, which saves running git.
-func (t *Tree) Config(ctx context.Context) (_ *config.Config, err error) {
+// Config returns the tree's own configuration.
+func (t *Tree) Config(ctx context.Context) (*config.Config, error) {
 	markers := t.markers()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.config != nil {
 		return t.config, nil
 	}
-	var text string
-	if len(markers) > 0 {
-		text = markers[0].Config
-	} else if text, err = t.Objects().ReadPath(ctx, t.ID, config.FileName); err != nil {
+	text, err := t.configText(ctx, markers)
+	if err != nil {
 		return nil, err
 	}
 	cfg, err := config.Parse(text, builtin.All)
@@ -154,6 +158,23 @@ func (t *Tree) Config(ctx context.Context) (_ *config.Config, err error) {
 	}
 	t.config = cfg
 	return cfg, nil
+}
+
+// configText runs git only if it must.
+func (t *Tree) configText(ctx context.Context, markers []marker.Marker) (string, error) {
+	if len(markers) > 0 {
+		return markers[0].Config, nil
+	}
+	if t.listing != nil {
+		file, exists := t.listing.Find(config.FileName)
+		if !exists {
+			return "", nil
+		}
+		if file.Mode.Regular() {
+			return smallFilesText(ctx, t.Objects(), t.Cache, file)
+		}
+	}
+	return t.Objects().ReadPath(ctx, t.ID, config.FileName)
 }
 
 // markers returns the tree's markers.
@@ -174,3 +195,6 @@ func (t *Tree) DropCaches() {
 	t.listing = nil
 	t.marked = nil
 }
+
+// Machine returns the machine as it is now, with the history of this tree. Each run takes its own.
+func (t *Tree) Machine() *machine.Machine { return t.machine.For(t.Objects(), t.ID, t.commit.ID) }

@@ -90,8 +90,6 @@ type useWorld struct {
 const useConfig = `ignore_env = ["REPORTS"]
 [checks.fmt]
 enabled = false
-[checks.vet]
-enabled = false
 [checks.tidy]
 enabled = false
 [checks.make]
@@ -187,6 +185,8 @@ func (w *useWorld) addGoTests() {
 	for dir, body := range useTests {
 		w.Write(dir+"/p_test.go", fmt.Sprintf(useTestSource, body, filepath.Base(dir)))
 	}
+	// The sources never change, so plain Go need build them only once.
+	w.sh("go test -c -o ../tests/ ./...; go -C second test -c -o ../../tests/ ./...")
 }
 
 func (w *useWorld) install(program, line string) {
@@ -287,8 +287,14 @@ func (w *useWorld) runCI() {
 func (w *useWorld) runDirectly() {
 	line := "make -s >$REPORTS/make; git describe --tags --abbrev=0 >$REPORTS/tags; sh scripts/main.sh >$REPORTS/script"
 	if *useGo {
-		line += "; go test -vet=off -count=1 ./...; go -C second test -vet=off -count=1 ./..."
+		for dir := range useTests {
+			line += fmt.Sprintf("; (cd %s; %q)", dir, filepath.Join(w.outside, "tests", filepath.Base(dir)+".test"))
+		}
 	}
+	w.sh(line)
+}
+
+func (w *useWorld) sh(line string) {
 	cmd := exec.Command("sh", "-ec", line)
 	cmd.Dir = w.Dir
 	if output, err := cmd.CombinedOutput(); err != nil {

@@ -2,6 +2,9 @@ package git
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -30,8 +33,14 @@ func FiltersIn(attributes string) (names []string) {
 	return slices.Compact(names)
 }
 
-// Filters returns the name of the filter of each path that has one.
-func (r *Repo) Filters(ctx context.Context, paths []string) (map[string]string, error) {
+// Filters returns, by its path, the name of the filter of each file that has one.
+func (r *Repo) Filters(ctx context.Context, listing *filetree.Listing) (map[string]string, error) {
+	var paths []string
+	for _, entry := range listing.Files {
+		if entry.Mode.Regular() {
+			paths = append(paths, entry.Path)
+		}
+	}
 	out, err := r.OutputWithStdin(ctx, Terminate(paths, "\x00"), "check-attr", "-z", "--stdin", "filter")
 	filters := map[string]string{}
 	for record := range slices.Chunk(SplitNUL(out), 3) {
@@ -40,4 +49,30 @@ func (r *Repo) Filters(ctx context.Context, paths []string) (map[string]string, 
 		}
 	}
 	return filters, err
+}
+
+// WriteFiltered writes what a filter makes of each file of a tree that has it, or that it failed.
+func (r *Repo) WriteFiltered(ctx context.Context, tree, filter string, to io.Writer) error {
+	listing, err := r.List(ctx, tree)
+	if err != nil {
+		return err
+	}
+	filters, err := r.Filters(ctx, listing)
+	if err != nil {
+		return err
+	}
+	for _, file := range listing.Files {
+		if filters[file.Path] != filter {
+			continue
+		}
+		// With --batch, a path could hold no newline.
+		_, err := r.run(ctx, nil, to, []string{"cat-file", "--filters", "--path=" + file.Path, file.ID})
+		if _, failed := errors.AsType[*Error](err); failed {
+			fmt.Fprint(to, "it failed")
+		} else if err != nil {
+			return err
+		}
+		fmt.Fprint(to, "\x00")
+	}
+	return nil
 }

@@ -18,9 +18,10 @@ func (r *Repo) List(ctx context.Context, tree string) (*filetree.Listing, error)
 }
 
 func parseListing(tree, out string) (*filetree.Listing, error) {
-	records := SplitNUL(out)
-	entries := make([]filetree.Entry, len(records))
-	for i, record := range records {
+	entries := make([]filetree.Entry, strings.Count(out, "\x00"))
+	for i := range entries {
+		var record string
+		record, out, _ = strings.Cut(out, "\x00")
 		head, path, _ := strings.Cut(record, "\t")
 		mode, rest, _ := strings.Cut(head, " ")
 		_, id, _ := strings.Cut(rest, " ")

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // The functions here read an id that git has already worked out and written
@@ -19,19 +20,60 @@ import (
 // PeekHead returns the commit that HEAD names.
 func (r *Repo) PeekHead() string {
 	text, _ := os.ReadFile(filepath.Join(r.GitDir, "HEAD"))
-	if ref, ok := strings.CutPrefix(string(text), "ref: refs/heads/"); ok {
-		var err error
-		if text, err = os.ReadFile(filepath.Join(r.CommonDir, "refs", "heads", strings.TrimSpace(ref))); os.IsNotExist(err) {
-			packed, _ := os.ReadFile(filepath.Join(r.CommonDir, "packed-refs"))
-			if before, _, found := bytes.Cut(packed, []byte(" refs/heads/"+ref)); found {
-				text = before[bytes.LastIndexByte(before, '\n')+1:]
-			}
+	id, _ := r.refPeeker().follow(string(text))
+	return id
+}
+
+// PeekRefs returns the ids of those of some branches, local or remote, that exist.
+func (r *Repo) PeekRefs(names []string) (ids []string, isSure bool) {
+	peeker := r.refPeeker()
+	for _, name := range names {
+		id, isSure := peeker.follow("ref: " + name)
+		if !isSure {
+			return nil, false
+		}
+		if id != "" {
+			ids = append(ids, id)
 		}
 	}
-	if id := strings.TrimSpace(string(text)); IsID(id) {
-		return id
+	return ids, !exists(filepath.Join(r.CommonDir, "reftable"))
+}
+
+// A refPeeker reads the refs in a git directory.
+type refPeeker struct {
+	dir    string
+	packed func() ([]byte, error)
+}
+
+func (r *Repo) refPeeker() refPeeker {
+	readPacked := func() ([]byte, error) { return os.ReadFile(filepath.Join(r.CommonDir, "packed-refs")) }
+	return refPeeker{r.CommonDir, sync.OnceValues(readPacked)}
+}
+
+// follow returns the id that the text of a ref leads to, or "" if it leads to no ref.
+func (p refPeeker) follow(text string) (id string, isSure bool) {
+	const maxSymbolic = 5
+	for range maxSymbolic {
+		text = strings.TrimSpace(text)
+		if IsID(text) {
+			return text, true
+		}
+		name, isSymbolic := strings.CutPrefix(text, "ref: ")
+		if !isSymbolic || !filepath.IsLocal(name) {
+			return "", false
+		}
+		loose, err := os.ReadFile(filepath.Join(p.dir, name))
+		if os.IsNotExist(err) {
+			packed, err := p.packed()
+			before, _, found := bytes.Cut(packed, []byte(" "+name+"\n"))
+			if !found {
+				return "", err == nil || os.IsNotExist(err)
+			}
+			loose = before[bytes.LastIndexByte(before, '\n')+1:]
+		}
+		text = string(loose)
 	}
-	return ""
+	return "", false
 }
 
 // PeekTree returns the tree of the index, from the note that `git commit`

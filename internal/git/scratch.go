@@ -65,7 +65,10 @@ func (s *Scratch) Close() { _ = os.RemoveAll(s.Objects) }
 // indexing keeps a write to the scratch index from having effects beyond it.
 func (s *Scratch) indexing(ctx context.Context, args ...string) []string {
 	s.findHooks.Do(func() {
-		settings, _ := s.Settings(ctx) // If that fails, so does the command.
+		var settings Settings
+		if s.mayDefineHooks() {
+			settings, _ = s.Settings(ctx) // If that fails, so does the command.
+		}
 		s.hooksOff = settings.HooksOff()
 	})
 	options := []string{"-c", "core.splitIndex=false", "-c", "core.safecrlf=false"}

@@ -39,14 +39,16 @@ func (r *Repo) Submodules(ctx context.Context, listing *filetree.Listing) ([]Sub
 	return submodules, err
 }
 
-// SubmoduleDirs returns the git directories of the clones of a submodule: this
-// worktree's, and the main one's, which serves a worktree that has none.
-func (r *Repo) SubmoduleDirs(s Submodule) []string {
-	var dirs []string
-	for _, dir := range []string{DirOf(filepath.Join(r.Root, s.Path)), filepath.Join(r.CommonDir, "modules", s.Name)} {
-		if dir != "" && exists(filepath.Join(dir, "HEAD")) {
-			dirs = append(dirs, dir)
-		}
+// SubmoduleClones returns the clones of a submodule: this worktree's, and the
+// main one's, which serves a worktree that has none.
+func (r *Repo) SubmoduleClones(s Submodule) (clones []*Repo) {
+	root := filepath.Join(r.Root, s.Path)
+	own := DirOf(root)
+	if own != "" {
+		clones = append(clones, At(root, own, nil))
 	}
-	return dirs
+	if main := filepath.Join(r.CommonDir, "modules", s.Name); main != own && exists(filepath.Join(main, "HEAD")) {
+		clones = append(clones, At(main, main, nil))
+	}
+	return clones
 }

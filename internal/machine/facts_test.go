@@ -30,7 +30,7 @@ func (r *rig) now() *machine.Machine {
 		r.t.Fatal(err)
 	}
 	r.Git("add", "-A")
-	return machine.New(repo, r.cache).For(r.Git("write-tree"), "")
+	return machine.New(repo, r.cache).For(repo, r.Git("write-tree"), "")
 }
 
 func (r *rig) facts(refs ...marker.Ref) (facts marker.Manifest) {

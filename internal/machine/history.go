@@ -26,10 +26,11 @@ const (
 	CurrentBranch = "branch"
 )
 
-// For returns a fresh machine whose facts about history are those of a tree.
+// For returns a fresh machine whose facts about history and filters are those of a tree in objects.
 // Commit is the commit that the tree was named by, or "" for a tree on top of HEAD.
-func (m *Machine) For(tree, commit string) *Machine {
+func (m *Machine) For(objects *git.Repo, tree, commit string) *Machine {
 	fresh := m.Fresh()
+	fresh.objects = objects
 	fresh.tree = tree
 	fresh.commit = commit
 	return fresh

@@ -2,7 +2,6 @@ package machine
 
 import (
 	"context"
-	"strconv"
 	"strings"
 
 	"github.com/treemark/treemark/internal/git"
@@ -34,7 +33,7 @@ func kindOf(k marker.Kind) (_ kind, known bool) {
 	case marker.Outside:
 		return kind{resolveOutside, "the module NAME"}, true
 	case marker.Submodule:
-		return kind{resolveSubmodule, "which submodules are cloned"}, true
+		return kind{resolveSubmodule, "which submodules are cloned, or a filter of theirs,"}, true
 	case marker.Conversion:
 		return kind{resolveConversion, "git's NAME"}, true
 	case marker.Path:
@@ -114,8 +113,12 @@ func resolveOutside(_ context.Context, m *Machine, dir string) (string, error) {
 	return m.digestMatching(m.fromRoot(dir), ".")
 }
 
-func resolveSubmodule(_ context.Context, m *Machine, name string) (string, error) {
+func resolveSubmodule(ctx context.Context, m *Machine, name string) (string, error) {
 	path, name, _ := strings.Cut(name, "\n")
-	clones := m.repo.SubmoduleDirs(git.Submodule{Path: path, Name: name})
-	return strconv.FormatBool(len(clones) > 0), nil
+	clones := m.repo.SubmoduleClones(git.Submodule{Path: path, Name: name})
+	if len(clones) == 0 {
+		return marker.Absent, nil
+	}
+	filters, err := m.submoduleFilters(ctx, clones[0])
+	return "cloned" + filters, err
 }

@@ -35,6 +35,8 @@ type setting struct {
 	env   []string
 	// tree and commit are what the facts about history are about. See [Machine.For].
 	tree, commit string
+	// objects is a view of the repository in which the tree can be read.
+	objects *git.Repo
 	// memo holds costly digests under a cheap signature of what they came from.
 	memo func() *cache.Table
 	// digests does the same for the files that checks were seen to use. They are
@@ -45,7 +47,7 @@ type setting struct {
 
 // New returns the machine for checks of repo.
 func New(repo *git.Repo, c *cache.Cache) *Machine {
-	m := &Machine{setting: setting{repo: repo, cache: c}}
+	m := &Machine{setting: setting{repo: repo, objects: repo, cache: c}}
 	m.secret = sync.OnceValue(func() string { return findSecret(c) })
 	m.rememberIn(c)
 	m.setUpEnv()

@@ -28,6 +28,8 @@ type Options struct {
 	Root string
 	// SearchPath lists the directories on PATH.
 	SearchPath []string
+	// Caches lists the directories whose files are never inputs. It only saves time.
+	Caches []string
 	// Skip, if set, is a reason not to trace.
 	Skip string
 }

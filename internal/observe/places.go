@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/treemark/treemark/internal/sys"
@@ -19,6 +20,18 @@ type Layout struct {
 	Own []string
 	// Getenv answers as it does in the commands.
 	Getenv func(name string) string
+}
+
+// GoCaches lists where the go command keeps what it has built and downloaded.
+func (l Layout) GoCaches() []string {
+	caches, _ := os.UserCacheDir()
+	goPath, _, _ := strings.Cut(l.Getenv("GOPATH"), string(os.PathListSeparator))
+	goPath = cmp.Or(goPath, filepath.Join(l.Getenv("HOME"), "go"))
+	dirs := []string{
+		cmp.Or(l.Getenv("GOCACHE"), filepath.Join(caches, "go-build")),
+		cmp.Or(l.Getenv("GOMODCACHE"), filepath.Join(goPath, "pkg")),
+	}
+	return slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) })
 }
 
 // A place is a part of the file system, by what a use of it means.
@@ -56,15 +69,13 @@ func newPlaceMap(layout Layout) *placeMap {
 	home := layout.Getenv("HOME")
 	caches, _ := os.UserCacheDir()
 	settings, _ := os.UserConfigDir()
-	goPath, _, _ := strings.Cut(layout.Getenv("GOPATH"), string(os.PathListSeparator))
-	goPath = cmp.Or(goPath, filepath.Join(home, "go"))
 
 	add(inToolCache, caches, filepath.Join(m.temp, "node-compile-cache"))
 	for _, name := range []string{".npm", ".cargo/.global-cache", ".gradle/caches", ".gradle/daemon"} {
 		add(inToolCache, filepath.Join(home, name))
 	}
-	add(noInput, layout.Getenv("GOCACHE"), filepath.Join(caches, "go-build"), filepath.Join(caches, "treemark"))
-	add(noInput, layout.Getenv("GOMODCACHE"), filepath.Join(goPath, "pkg"), filepath.Join(settings, "go", "telemetry"))
+	add(noInput, layout.GoCaches()...)
+	add(noInput, filepath.Join(caches, "treemark"), filepath.Join(settings, "go", "telemetry"))
 	// The way to a name server changes with the network. Asking one limits a pass to a day.
 	add(noInput, "/etc/resolv.conf", "/run/systemd", "/run/nscd", "/var/lib/sss")
 	add(inCheckout, layout.Checkout)

@@ -22,6 +22,7 @@ import (
 type recorder struct {
 	root       string
 	searchPath map[string]bool
+	caches     []string
 	// unprivileged means that the command cannot gain privileges.
 	unprivileged bool
 	handlers     map[int32]handler
@@ -35,6 +36,8 @@ type recorder struct {
 	roles map[uint32]role
 	// directories has the real directories that paths have led through.
 	directories map[string]bool
+	// replaced has the files whose old content the command has thrown away.
+	replaced map[string]bool
 	// served has the ports and abstract sockets that the command listens on.
 	served map[string]bool
 
@@ -47,7 +50,9 @@ func newRecorder(options Options, unprivileged bool) *recorder {
 	r := &recorder{
 		root: options.Root, unprivileged: unprivileged, handlers: callTable(), searchPath: map[string]bool{},
 		roles: map[uint32]role{}, directories: map[string]bool{}, served: map[string]bool{}, programs: map[string]bool{},
+		caches: options.Caches, replaced: map[string]bool{},
 	}
+	r.used.Times = map[string]int{}
 	for _, dir := range options.SearchPath {
 		r.searchPath[filepath.Clean(dir)] = true
 	}
@@ -96,6 +101,9 @@ func (r *recorder) seccomp(c call) {
 func (r *recorder) add(path string, access checks.Access) {
 	inTree, isInTree := cutDir(path, r.root)
 	if !isInTree {
+		if r.replaced[path] {
+			access &^= checks.Read
+		}
 		r.used.Add(path, access|checks.ByProgram)
 		return
 	}
@@ -118,6 +126,7 @@ func (r *recorder) add(path string, access checks.Access) {
 		}
 	case anyProgram:
 		access |= checks.ByProgram
+		r.used.Times[path]++
 	}
 	r.used.Add(path, access)
 }
@@ -151,7 +160,20 @@ func (r *recorder) use(path string, followLast bool, access checks.Access) entry
 	return found
 }
 
+// isInCache spares the lookups of a linter's many calls there. A cache holds no link to elsewhere.
+func (r *recorder) isInCache(path string) bool {
+	for _, dir := range r.caches {
+		if rest, found := cutDir(path, dir); found {
+			return !strings.Contains(rest, "..")
+		}
+	}
+	return false
+}
+
 func (r *recorder) probe(path string, followLast bool) {
+	if r.isInCache(path) {
+		return
+	}
 	r.noteSearch(path)
 	r.use(path, followLast, checks.Probed)
 }
@@ -170,6 +192,9 @@ func (r *recorder) list(dir string) {
 }
 
 func (r *recorder) open(path string, flags uint64) {
+	if r.isInCache(path) {
+		return
+	}
 	found := r.resolve(path, flags&unix.O_NOFOLLOW == 0)
 	if found.path == "" {
 		return
@@ -185,7 +210,10 @@ func (r *recorder) open(path string, flags uint64) {
 		access = checks.Probed
 	case mode == unix.O_RDONLY:
 		access = checks.Read
-	case mode == unix.O_WRONLY, flags&unix.O_TRUNC != 0:
+	case flags&unix.O_TRUNC != 0:
+		access = checks.Written
+		r.replaced[found.path] = true
+	case mode == unix.O_WRONLY:
 		access = checks.Written
 	default:
 		access = checks.Read | checks.Written
@@ -207,6 +235,7 @@ func (r *recorder) create(path string) {
 
 func (r *recorder) remove(path string) {
 	found := r.use(path, noFollow, checks.Written)
+	r.replaced[found.path] = true
 	delete(r.directories, found.path)
 }
 
@@ -218,6 +247,7 @@ func (r *recorder) link(from, to string) {
 func (r *recorder) rename(from, to string) {
 	source := r.use(from, noFollow, checks.Read|checks.Written)
 	r.create(to)
+	r.replaced[r.resolve(to, noFollow).path] = true
 	if source.kind != unix.S_IFDIR {
 		return
 	}

@@ -132,9 +132,11 @@ func (s *sorter) sortOutside(path string, access checks.Access) {
 	}
 	changed := exists == access.Has(checks.Missing) || exists && (!isDir || isListed) && s.changedMeanwhile(path, info)
 	switch {
+	case !s.used.Traced && s.seemsTemporary(path, changed):
+	case changed && s.used.Traced && access.Has(checks.Written) && access.Has(checks.Read) && !isDir:
+		s.Outside = append(s.Outside, ref) // The pass holds while the file is as the command left it.
 	case changed && access.Has(checks.Written), isListed && s.writtenIn[path]:
 		// The command changed it itself.
-	case !s.used.Traced && s.seemsTemporary(path, changed):
 	case changed:
 		s.Unsettled = append(s.Unsettled, ref)
 	default:

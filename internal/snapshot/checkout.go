@@ -156,13 +156,7 @@ func (c *checkout) filterAgain(ctx context.Context, attributes string) error {
 	if len(git.FiltersIn(attributes)) == 0 {
 		return nil
 	}
-	var paths []string
-	for _, entry := range c.listing.Files {
-		if entry.Mode.Regular() {
-			paths = append(paths, entry.Path)
-		}
-	}
-	filters, err := c.repo.Filters(ctx, paths)
+	filters, err := c.repo.Filters(ctx, c.listing)
 	if err != nil {
 		return err
 	}
@@ -190,17 +184,12 @@ func isPointer(file string) bool {
 
 func (s *Snapshot) checkOutSubmodule(ctx context.Context, parent *checkout, submodule git.Submodule) error {
 	prefix := path.Join(parent.prefix, submodule.Path)
-	clones := parent.source.SubmoduleDirs(submodule)
+	clones := parent.source.SubmoduleClones(submodule)
 	if len(clones) == 0 { // It is empty for the user, as it is in a fresh clone.
 		dir := filepath.Join(s.Dir, prefix)
 		return errors.Join(sys.RemoveAll(dir), os.Mkdir(dir, 0o777))
 	}
-	for _, gitDir := range clones {
-		root := filepath.Join(parent.source.Root, submodule.Path)
-		if git.DirOf(root) != gitDir {
-			root = gitDir // It is another worktree's clone.
-		}
-		source := git.At(root, gitDir, nil)
+	for _, source := range clones {
 		commit, err := source.Commit(ctx, submodule.Commit)
 		if err != nil {
 			continue

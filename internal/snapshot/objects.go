@@ -12,8 +12,8 @@ import (
 	"github.com/treemark/treemark/internal/sys"
 )
 
-// maxObjectCopy is the size from which a file of objects is hard-linked, as by
-// `git clone --local`. The others are copied, so that no write here reaches the user's.
+// maxObjectCopy is the size from which a file of objects is hard-linked where it can be,
+// as by `git clone --local`. The others are copied, so that no write here reaches the user's.
 const maxObjectCopy = 64 << 20
 
 // A mirror is a snapshot's own set of the user's objects. Git is content to
@@ -112,9 +112,10 @@ func (m mirror) addScratch(id string) {
 // bringObjects does what it can, since git may be repacking. Git finds the rest through the alternates.
 func bringObjects(from, to string) {
 	_ = os.Mkdir(filepath.Dir(to), 0o777)
-	if info, err := os.Stat(from); err == nil && info.Size() >= maxObjectCopy {
-		_ = os.Link(from, to)
-	} else if err := sys.CopyContent(from, to); err != nil {
+	if info, err := os.Stat(from); err == nil && info.Size() >= maxObjectCopy && os.Link(from, to) == nil {
+		return
+	}
+	if err := sys.CopyContent(from, to); err != nil {
 		_ = os.Remove(to)
 	}
 }

@@ -24,10 +24,18 @@ func (r *lineRun) dependence(ctx context.Context, units []*checks.Unit, exit che
 		for _, unit := range units {
 			scope.Files = append(scope.Files, unit.Name)
 		}
+		shared, err := r.usedForSiblings(ctx, scope.Files, exit.Used)
+		if err != nil {
+			return checks.Dependence{}, err
+		}
+		scope.Files = slices.DeleteFunc(scope.Files, func(file string) bool { return shared[file] })
 		// Here inputs only adds to the key. It is taken for complete if the line runs none of the tree's own code.
 		scope.Declared = !r.buildsOwnTool()
 		if r.settings.Inputs == nil || r.runsOwnCode() {
 			scope.Assumed = allBut(r.settings.Files)
+		}
+		for file := range shared {
+			scope.Assumed = append(scope.Assumed, marker.Ref{Kind: marker.File, Name: file})
 		}
 	case r.settings.Inputs == nil:
 		scope.WholeTree = true

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/treemark/treemark/checks"
@@ -46,6 +48,18 @@ func findCaseConflicts(_ context.Context, s *Survey, _ checks.Settings) ([]Findi
 	var visit func(dir string)
 	visit = func(dir string) {
 		children := s.listing.Children(dir)
+		hasCapitals := func(child filetree.Entry) bool {
+			name := path.Base(child.Path)
+			return name != strings.ToLower(name)
+		}
+		if !slices.ContainsFunc(children, hasCapitals) {
+			for _, child := range children {
+				if child.Mode == filetree.Directory {
+					visit(child.Path)
+				}
+			}
+			return
+		}
 		spellings := make(map[string][2]string, len(children)) // the first and the last of each
 		for _, child := range children {
 			lower := strings.ToLower(child.Path)

@@ -134,7 +134,7 @@ func (k kind) plan(in *checks.Input, shared *surveys) *checks.Plan {
 		report.Fail(failure)
 		return nil
 	}
-	return &checks.Plan{Units: []*checks.Unit{unit}, Shared: in.Shared, Run: run}
+	return &checks.Plan{Units: []*checks.Unit{unit}, Shared: in.Shared, Run: run, Instant: true}
 }
 
 // Findings returns the files that break the check with a name. It returns none for any other name.

@@ -125,10 +125,15 @@ func (s *Survey) learn(ctx context.Context, selection glob.List) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	var size int64
 	for _, i := range unread {
 		s.table.Set(files[i].ID, s.traits[i].encode())
+		size += s.traits[i].size
 	}
-	s.table.Save()
+	// To read a little again is quicker than to write a large table.
+	if len(unread) > len(files)/200 || size > 1<<20 {
+		s.table.Save()
+	}
 	return nil
 }
 

@@ -57,13 +57,24 @@ func findBadTOML(ctx context.Context, s *Survey, settings checks.Settings) ([]Fi
 func (f format) filesIn(listing *filetree.Listing, selection glob.List) (files []filetree.Entry) {
 	endings := strings.Fields(f.endings)
 	for _, file := range listing.Files {
-		name := file.Path[strings.LastIndexByte(file.Path, '/')+1:]
-		hasFormat := slices.Contains(endings, strings.ToLower(path.Ext(name))) || slices.Contains(endings, name)
-		if hasFormat && file.Mode.Regular() && conventions.Selects(selection, file.Path) {
+		if hasEnding(file.Path, endings) && file.Mode.Regular() && conventions.Selects(selection, file.Path) {
 			files = append(files, file)
 		}
 	}
 	return files
+}
+
+func hasEnding(file string, endings []string) bool {
+	for _, ending := range endings {
+		at := len(file) - len(ending)
+		if at < 0 || file[len(file)-1]|' ' != ending[len(ending)-1] { // This spares most files the rest.
+			continue
+		}
+		if ending[0] == '.' && strings.EqualFold(file[at:], ending) || path.Base(file) == ending {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Survey) findUnparsable(ctx context.Context, selection glob.List, f format) ([]Finding, error) {

@@ -110,6 +110,8 @@ type Unit struct {
 	Name string
 	// Inputs is what it is known to depend on before it runs. Its hash is the unit's key.
 	Inputs marker.Manifest
+	// CostlyInputs, if set, returns the rest of them. A unit that has never passed starts without waiting for that.
+	CostlyInputs func(context.Context) (marker.Manifest, error)
 	// WholeTreeReason says why Inputs holds the whole tree, if one would not expect it to.
 	WholeTreeReason string
 }

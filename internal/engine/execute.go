@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/engine/runlog"
-	"github.com/treemark/treemark/internal/shell"
 	"github.com/treemark/treemark/internal/snapshot"
 	"github.com/treemark/treemark/marker"
 )
@@ -119,6 +117,14 @@ func (e *execution) runJob(ctx context.Context, j *job) *result {
 			needed = append(needed, need.asNeed())
 		}
 	}
+	// Recording needs every key, so those that planning left are found meanwhile.
+	var keying sync.WaitGroup
+	defer keying.Wait()
+	keying.Go(func() {
+		for _, u := range j.units {
+			u.keyed()
+		}
+	})
 	x, attempt, err := e.placeFor(ctx, j)
 	if err != nil {
 		return &result{err: err}
@@ -197,7 +203,7 @@ func (e *execution) attempt(ctx context.Context, x *jobExec, alone bool, needed 
 			return nil
 		default:
 			r.wrote = true
-			if err := x.failIfChanged(ctx, r); err != nil {
+			if err := x.settleChanges(ctx, r); err != nil {
 				return &result{err: err}
 			}
 		}
@@ -271,30 +277,6 @@ func (e *execution) runUnits(ctx context.Context, x *jobExec) (_ *result, timedO
 	r.err = nil
 	r.Fail(failure)
 	return r, true
-}
-
-// failIfChanged fails a check that ran alone and left the tree different.
-func (x *jobExec) failIfChanged(ctx context.Context, r *result) error {
-	patch, err := x.snapshot.Patch(ctx)
-	if err != nil || patch == "" {
-		return err
-	}
-	failure := checks.Failure{
-		Units:  x.job.pending(),
-		Seen:   marker.Manifest{checks.WholeTree(x.facts)},
-		Output: "The check changed the tree. Commit this change, or have git ignore the new files:\n" + patch,
-	}
-	switch settings := x.job.settings; {
-	case settings.Fix != "":
-		failure.Remedy = checks.FixCommand
-	case settings.Run == "" || settings.Files != nil:
-	case settings.WorkDir() == ".":
-		failure.Remedy = strings.TrimSpace(settings.Run)
-	default:
-		failure.Remedy = "(cd " + shell.Quote(settings.Dir) + " && " + strings.TrimSpace(settings.Run) + ")"
-	}
-	r.Fail(failure)
-	return nil
 }
 
 // completePasses adds to each new pass what only the engine knows.

@@ -42,7 +42,10 @@ func (e *explainer) fileMiss(last store.Last, shared marker.Manifest) string {
 }
 
 func (e *explainer) miss(u unit) string {
-	d := e.compare(u.last.PassedKey, u.key, u.Inputs)
+	var d difference
+	if u.last.PassedKey != "" {
+		d = e.compare(u.last.PassedKey, u.key(), u.inputs())
+	}
 	switch n := len(d.through); {
 	case u.last.Failed && d.what == "":
 		return "it failed last time"

@@ -32,6 +32,7 @@ type treeFacts struct {
 	parts        sync.Map // key → marker.Manifest
 	fileSets     sys.OncePerKey[string, string]
 	tables       sys.OncePerKey[string, *cache.Table]
+	loaded       sync.Map // name → *cache.Table
 	leftovers    leftoverLog
 }
 
@@ -43,8 +44,19 @@ func (f *treeFacts) SetMemo(key string, value []byte)        { f.cache.SetMemo(k
 
 // Table loads each table once, however many units ask for it.
 func (f *treeFacts) Table(name string) checks.Table {
-	table, _ := f.tables.Get(name, func() (*cache.Table, error) { return f.cache.Table(name), nil })
+	table, _ := f.tables.Get(name, func() (*cache.Table, error) {
+		table := f.cache.Table(name)
+		f.loaded.Store(name, table)
+		return table, nil
+	})
 	return table
+}
+
+// saveTables saves what checks have added since they last did.
+func (f *treeFacts) saveTables() {
+	for _, table := range f.loaded.Range {
+		table.(*cache.Table).Save()
+	}
 }
 
 // obstacles is the table of the commands that tracing breaks.

@@ -25,7 +25,7 @@ func noteFlakes(ctx context.Context, facts *treeFacts, stored *store.Store, j *j
 		if u.stored != nil {
 			earlier = u.stored.Tests
 		} else if u.last.Failed {
-			if failed, found := stored.FailedRun(j.Name, u.key); found && facts.allHold(ctx, failed.Seen) {
+			if failed, found := stored.FailedRun(j.Name, u.key()); found && facts.allHold(ctx, failed.Seen) {
 				earlier = failed.Tests
 			}
 		}

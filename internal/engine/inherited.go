@@ -104,7 +104,7 @@ func (t *Tree) planOf(ctx context.Context, w *workspace, other *plan, j *job) []
 func inheritedUnits(ctx context.Context, j *job, r *result, atBase []unit, base *treeFacts) (names []string) {
 	baseKeys := map[string]string{}
 	for _, u := range atBase {
-		baseKeys[u.Name] = u.key
+		baseKeys[u.Name] = u.key()
 	}
 	keys := j.keysByUnit()
 	differs := func(u *checks.Unit) bool { return keys[u] != baseKeys[u.Name] }
@@ -129,7 +129,7 @@ func (r *result) readHistory() bool {
 func (j *job) keysByUnit() map[*checks.Unit]string {
 	keys := make(map[*checks.Unit]string, len(j.units))
 	for _, u := range j.units {
-		keys[u.Unit] = u.key
+		keys[u.Unit] = u.key()
 	}
 	return keys
 }

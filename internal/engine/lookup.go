@@ -37,7 +37,11 @@ func (l *lookup) decide(ctx context.Context, u unit) unit {
 	j := l.current
 	var change string
 	wholeTree := u.WholeTreeReason
-	if j.settings.Cacheable() {
+	if !j.byFile() {
+		u.last = l.store.Last(j.Name, u.Name)
+	}
+	mayHavePassed := u.CostlyInputs == nil || u.last.PassedKey != ""
+	if j.settings.Cacheable() && mayHavePassed {
 		nearest := l.nearestPass(ctx, u)
 		change = nearest.change
 		if nearest.pass != nil {
@@ -48,9 +52,6 @@ func (l *lookup) decide(ctx context.Context, u unit) unit {
 		} else if nearest.holds && j.mustRun == "" {
 			u.unconfirmed = nearest.pass
 		}
-	}
-	if !j.byFile() {
-		u.last = l.store.Last(j.Name, u.Name)
 	}
 	switch {
 	case j.mustRun != "":
@@ -96,7 +97,7 @@ type candidate struct {
 // nearestPass returns a pass that is enough, or else one that holds, or else the newest under the unit's key.
 func (l *lookup) nearestPass(ctx context.Context, u unit) (nearest candidate) {
 	work := l.current.work
-	for pass := range l.store.Passes(l.current.Name, u.key) {
+	for pass := range l.store.Passes(l.current.Name, u.key()) {
 		c := candidate{pass: &pass.Pass}
 		if work.Outdated != nil {
 			c.change = work.Outdated(ctx, u.Unit, pass.Pass)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,7 +18,8 @@ import (
 // A unit is a [checks.Unit] with what the store knows of it.
 type unit struct {
 	*checks.Unit
-	key string
+	// keyed returns all its inputs and their key, which may take some work the first time.
+	keyed func() (marker.Manifest, string)
 	// stored is a pass that holds now, if there is one.
 	stored *marker.Pass
 	// unconfirmed is a pass that holds, and that its check wants to add to.
@@ -26,6 +28,32 @@ type unit struct {
 	runs   bool
 	reason string
 	last   store.Last
+}
+
+func newUnit(ctx context.Context, u *checks.Unit, facts *treeFacts) unit {
+	ctx = context.WithoutCancel(ctx)
+	keyed := func() (marker.Manifest, string) {
+		if u.CostlyInputs == nil {
+			return u.Inputs, u.Inputs.Key()
+		}
+		more, err := u.CostlyInputs(ctx)
+		if err != nil {
+			more = marker.Manifest{checks.WholeTree(facts)}
+		}
+		all := slices.Concat(u.Inputs, more)
+		return all, all.Key()
+	}
+	return unit{Unit: u, keyed: sync.OnceValues(keyed)}
+}
+
+func (u unit) inputs() marker.Manifest {
+	inputs, _ := u.keyed()
+	return inputs
+}
+
+func (u unit) key() string {
+	_, key := u.keyed()
+	return key
 }
 
 // A planner makes one plan.
@@ -112,7 +140,7 @@ func (p *planner) splitIntoUnits(ctx context.Context, j *job) error {
 	j.work.Warnings = append([]string{warning}, j.work.Warnings...)
 	for _, u := range j.work.Units {
 		if p.req.Shard == nil || !j.Shardable || p.req.Shard.has(u.Name) {
-			j.units = append(j.units, unit{Unit: u, key: u.Inputs.Key()})
+			j.units = append(j.units, newUnit(ctx, u, p.workspace.facts))
 		}
 	}
 	return nil
@@ -137,7 +165,7 @@ func rerunNeedsThatLeaveFiles(j *job) {
 
 // asNeed is the fact by which a pass depends on the files that j left.
 func (j *job) asNeed() marker.Fact {
-	return marker.Fact{Kind: marker.Need, Name: j.Name, Value: j.units[0].key}
+	return marker.Fact{Kind: marker.Need, Name: j.Name, Value: j.units[0].key()}
 }
 
 // leftFiles reports whether the check's pass, new or stored, left ignored files in the snapshot.

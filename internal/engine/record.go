@@ -103,9 +103,9 @@ func (rec *recorder) storePasses(j *job, r *result) {
 			flush()
 		}
 		batch = pass
-		keys = append(keys, u.key)
+		keys = append(keys, u.key())
 		if !j.byFile() {
-			rec.keepManifest(u.key, u.Inputs)
+			rec.keepManifest(u.key(), u.inputs())
 		}
 	}
 	flush()
@@ -154,7 +154,7 @@ func (rec *recorder) withdraw(j *job, failure checks.Failure) {
 	withdrawn := 0
 	for _, u := range j.units {
 		if suspected[u.Unit] && u.stored != nil {
-			rec.store.Remove(j.Name, u.key)
+			rec.store.Remove(j.Name, u.key())
 			withdrawn++
 		}
 	}
@@ -186,7 +186,7 @@ func (rec *recorder) saveHistory(j *job, r *result) {
 		case Failed:
 			last.Failed = true
 		case Passed, Cached:
-			last = store.Last{PassedKey: u.key, Seconds: last.Seconds}
+			last = store.Last{PassedKey: u.key(), Seconds: last.Seconds}
 			if pass := r.passOf(u); pass != nil {
 				last.Seconds = pass.Seconds
 			}
@@ -213,7 +213,7 @@ func (rec *recorder) factsOutsideTree(j *job, r *result) marker.Manifest {
 	add(j.work.Shared)
 	var previous marker.Manifest
 	for _, u := range j.units {
-		add(u.Inputs)
+		add(u.inputs())
 		if pass := r.passOf(u); pass != nil && !sameSlice(pass.Seen, previous) {
 			add(pass.Seen)
 			previous = pass.Seen

@@ -78,6 +78,7 @@ func (t *Tree) takeSnapshot(ctx context.Context, w *workspace) (*snapshot.Snapsh
 }
 
 func (w *workspace) close() {
+	w.facts.saveTables()
 	for _, cleanup := range w.cleanups {
 		cleanup()
 	}

@@ -23,8 +23,8 @@ type packagePlan struct {
 	refs  []marker.Ref
 	more  func(*goModule) marker.Manifest
 	focus focus
-	// inputs is what one package depends on.
-	inputs func(ctx context.Context, m *goModule, importPath string) (marker.Manifest, error)
+	// inputs is what one package depends on. It is nil if that is [goModule.compileInputs].
+	inputs func(m *goModule, importPath string) marker.Manifest
 }
 
 // planPackages makes a unit of each package, named for its directory.
@@ -71,9 +71,9 @@ func (p *packageUnits) addModule(ctx context.Context, in *checks.Input, how pack
 		if m.platform != "" {
 			unit.Name += " for " + m.platform
 		}
-		inputs, err := how.inputs(ctx, m, importPath)
-		if err != nil {
-			return err
+		inputs := how.inputs(m, importPath)
+		if inputs == nil {
+			unit.CostlyInputs = func(ctx context.Context) (marker.Manifest, error) { return m.compileInputs(ctx, importPath) }
 		}
 		identity := marker.Fact{Kind: marker.Definition, Name: "the import path", Value: importPath + " " + unit.Name}
 		unit.Inputs = append(marker.Manifest{part, identity}, inputs...)
@@ -85,7 +85,6 @@ func (p *packageUnits) addModule(ctx context.Context, in *checks.Input, how pack
 		p.module[unit] = m
 		p.path[unit] = importPath
 	}
-	m.usedTable().Save()
 	return nil
 }
 

@@ -133,14 +133,14 @@ func (t *testPlan) hasFootprint(m *goModule, importPath string) bool {
 	return t.whyAlwaysPlain(m) == "" && !m.tests[importPath].broken && m.graph[importPath].HasTests
 }
 
-func (t *testPlan) packageInputs(ctx context.Context, m *goModule, importPath string) (marker.Manifest, error) {
+func (t *testPlan) packageInputs(m *goModule, importPath string) marker.Manifest {
 	switch {
 	case t.hasFootprint(m, importPath):
-		return marker.Manifest{m.tree.Part(marker.Part, "its test files", m.tests[importPath].files)}, nil
+		return marker.Manifest{m.tree.Part(marker.Part, "its test files", m.tests[importPath].files)}
 	case t.whyAlwaysPlain(m) == "" && knowsVet(m.goVersion):
-		return m.compileInputs(ctx, importPath) // Without tests, it is only compiled and vetted.
+		return nil // Without tests, it is only compiled and vetted.
 	}
-	return m.wholeInputs(importPath), nil
+	return m.wholeInputs(importPath)
 }
 
 // whyAlwaysPlain says why, by the configuration, the go command must build and run the tests, or returns "".
@@ -175,7 +175,7 @@ func (t *testPlan) whyPlain(m *goModule, goFlags []string) string {
 
 func (t *testPlan) layout(ctx context.Context, m *goModule) (*linkonce.Layout, error) {
 	return t.layouts.Get(m, func() (*linkonce.Layout, error) {
-		packages, err := m.program.Packages(ctx)
+		packages, err := m.program.Tested(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -237,7 +237,6 @@ func (t *testPlan) changeSince(ctx context.Context, m *goModule, importPath stri
 }
 
 func (t *testPlan) conclude(passes []marker.Pass) (checks.Conclusion, error) {
-	t.unchanged().Save()
 	if t.Settings.Coverage == nil {
 		return checks.Conclusion{}, nil
 	}

@@ -31,11 +31,11 @@ func (s *Suite) planVet(ctx context.Context, in *checks.Input) (*checks.Plan, er
 			how.refs = append(how.refs, in.Settings.ProgramRefs(program)...)
 		}
 	}
-	how.inputs = func(ctx context.Context, m *goModule, importPath string) (marker.Manifest, error) {
+	how.inputs = func(m *goModule, importPath string) marker.Manifest {
 		if hasFlag(in.Settings.Flags, "vettool") || !knowsVet(m.goVersion) {
-			return m.wholeInputs(importPath), nil
+			return m.wholeInputs(importPath)
 		}
-		return m.compileInputs(ctx, importPath)
+		return nil
 	}
 	plan, packages, err := s.planPackages(ctx, in, how)
 	if err != nil {

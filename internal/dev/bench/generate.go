@@ -84,5 +84,5 @@ func (b *bench) moduleRepo(packages, testEvery int) (r repo, leaves []string) {
 		}
 	}
 	r.settle()
-	return r, []string{dir(packages-1) + "/size.go", dir(packages-2) + "/size.go", dir(packages-3) + "/size.go"}
+	return r, []string{dir(packages-1) + "/join0.go", dir(packages-2) + "/join0.go", dir(packages-3) + "/join0.go"}
 }

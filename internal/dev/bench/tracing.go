@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/treemark/treemark/internal/sys"
@@ -14,33 +15,48 @@ import (
 func tracing(b *bench) {
 	header("Check", "Traced", "Untraced", "Overhead")
 	var r repo
+	var leaves []string
 	if *ownRepo == "" {
-		r, _ = b.moduleRepo(40, 1)
+		r, leaves = b.moduleRepo(40, 1)
 	} else {
-		r, _ = b.goRepo()
+		r, leaves = b.goRepo()
 	}
-	tracedRow(r, "Go tests", "test")
+	tracedRow(r, "Go tests", "test", "")
 	if _, err := exec.LookPath("golangci-lint"); err == nil {
 		r.write("treemark.toml", "[checks.lint]\nrun = \"golangci-lint run --issues-exit-code=0\"\n")
-		tracedRow(r, "golangci-lint", "lint")
+		tracedRow(r, "golangci-lint, after an edit", "lint", leaves[0])
+		tracedRow(r, "golangci-lint, all from its cache", "lint", "")
 	}
-	r = b.fileRepo(500)
+	r = b.fileRepo(4)
+	for i := range 500 {
+		var source strings.Builder
+		for n := range 20 {
+			fmt.Fprintf(&source, "export function scale%d(list) {\n  return list.map((item) => item * %d);\n}\n", n, i)
+		}
+		r.write(fmt.Sprintf("src/part%d/file%d.js", i/20, i), source.String())
+	}
 	linter := must(sys.CacheDir("bench-eslint"))
 	check(exec.Command("npm", "install", "--silent", "--ignore-scripts", "--prefix", linter, "eslint@9").Run())
-	r.write("eslint.config.mjs", "export default [];\n")
+	rules := filepath.Join(linter, "node_modules", "@eslint", "js", "src", "index.js")
+	r.write("eslint.config.mjs", fmt.Sprintf("import js from %q;\nexport default [js.configs.recommended];\n", rules))
 	eslint := filepath.Join(linter, "node_modules", ".bin", "eslint")
 	r.write("treemark.toml", fmt.Sprintf("[checks.lint]\nrun = \"%s . || test $? = 1\"\n", eslint))
-	tracedRow(r, "ESLint", "lint")
+	tracedRow(r, "ESLint", "lint", "")
 
 	fmt.Println()
 	hookWithOutsideFiles(b)
 }
 
 // tracedRow removes the stored passes before each run. With --force, go would start the tests itself, untraced.
-func tracedRow(r repo, name, check string) {
+func tracedRow(r repo, name, check, edited string) {
 	traced := r.treemark("ci", "--only", check)
 	traced.exit = anyExit
-	traced.prepare = func() { r.sh("rm -rf .git/treemark/markers .git/treemark/results") }
+	traced.prepare = func() {
+		r.sh("rm -rf .git/treemark/markers .git/treemark/results")
+		if edited != "" {
+			r.editFunction(edited)
+		}
+	}
 	untraced := traced
 	untraced.env = []string{"TREEMARK_TRACE=off"}
 	traced.run()

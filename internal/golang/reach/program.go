@@ -76,12 +76,25 @@ func TraitsOf(files ...[]*File) (traits gosrc.Traits) {
 	return traits
 }
 
-// Packages returns every root, parsed, by import path.
-func (p *Program) Packages(ctx context.Context) (map[string]*Package, error) {
+// Tested returns, by import path, the roots that some test is built from, parsed.
+func (p *Program) Tested(ctx context.Context) (map[string]*Package, error) {
+	var roots []string
+	for path, pkg := range p.graph {
+		if pkg.HasTests {
+			roots = append(append(roots, path), pkg.TestImports()...)
+		}
+	}
+	paths := p.graph.Closure(roots...)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	err := p.load(ctx, slices.Collect(maps.Keys(p.graph)))
-	return p.packages, err
+	err := p.load(ctx, paths)
+	tested := map[string]*Package{}
+	for _, path := range paths {
+		if pkg := p.packages[path]; pkg != nil {
+			tested[path] = pkg
+		}
+	}
+	return tested, err
 }
 
 // closure lists all that a root and its tests import, and parses the roots among them.

@@ -58,3 +58,15 @@ func (r *Repo) Reflog(ctx context.Context, ref string) ([]string, error) {
 	out, err := r.Output(ctx, "rev-list", "--walk-reflogs", ref, "--")
 	return SplitLines(out), err
 }
+
+// BranchReflogs returns the [Repo.Reflog] of each local branch that has one, by its short name.
+func (r *Repo) BranchReflogs(ctx context.Context) (map[string][]string, error) {
+	out, err := r.Output(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gD", "--branches", "--")
+	reflogs := map[string][]string{}
+	for _, line := range SplitLines(out) {
+		id, selector, _ := strings.Cut(line, " ")
+		branch, _, _ := strings.Cut(strings.TrimPrefix(selector, "refs/heads/"), "@{")
+		reflogs[branch] = append(reflogs[branch], id)
+	}
+	return reflogs, err
+}

@@ -3,6 +3,7 @@ package machine
 import (
 	"context"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -35,8 +36,15 @@ const sessionVariables = "" +
 	"RUNNER_* ACTIONS_* GITHUB_RUN_* GITHUB_SHA GITHUB_JOB GITHUB_WORKFLOW* GITHUB_ACTION GITHUB_ACTION_* GITHUB_ACTOR* " +
 	"GITHUB_TRIGGERING_ACTOR GITHUB_ENV GITHUB_OUTPUT GITHUB_PATH GITHUB_STATE GITHUB_STEP_SUMMARY GITHUB_EVENT_PATH"
 
+// gitShellVariables are set by Git for Windows on the way to a hook, and not in other terminals.
+const gitShellVariables = " HOME TMPDIR MSYS* MINGW_* EXEPATH PLINK_PROTOCOL LC_CTYPE ORIGINAL_*"
+
 func isSessionVariable(name string) bool {
-	for pattern := range strings.FieldsSeq(sessionVariables) {
+	patterns := sessionVariables
+	if runtime.GOOS == "windows" {
+		patterns = sessionVariables + gitShellVariables
+	}
+	for pattern := range strings.FieldsSeq(patterns) {
 		prefix, isPrefix := strings.CutSuffix(pattern, "*")
 		if name == pattern || isPrefix && strings.HasPrefix(name, prefix) {
 			return true
@@ -66,6 +74,9 @@ func (m *Machine) variablesOf(factName string) (names []string) {
 	ignored := strings.Split(factName, "\n")
 	for _, variable := range m.env {
 		name, _, _ := strings.Cut(variable, "=")
+		if runtime.GOOS == "windows" {
+			name = strings.ToUpper(name) // Case does not matter there, and git's shell changes it.
+		}
 		if isShellName(name) && Keyable(name) && !isSessionVariable(name) && !Ignores(ignored, name) {
 			names = append(names, name)
 		}

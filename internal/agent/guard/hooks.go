@@ -36,7 +36,11 @@ func (j *judge) refuseHookChange(c shell.Command, path string) {
 func (j *judge) protectHooks(c shell.Command, path string) {
 	// The new content is not known, so the line has to do for it.
 	mentionsHooks := func() bool { return strings.Contains(strings.ToLower(j.Line), "hook") }
+	// As in `ls .git/hooks/* | xargs rm`, where only the line says which files are meant.
+	isFedHooks := !shell.Known(path) && slices.Contains(c.Wrappers, "xargs") && strings.Contains(j.Line, ".git/hooks")
 	switch {
+	case isFedHooks:
+		j.refuseHookChange(c, ".git/hooks")
 	case j.isGitHook(c, path), j.holdsGitHooks(c, path), isGitConfig(path) && mentionsHooks():
 		j.refuseHookChange(c, path)
 	case holdsAgentHooks(path), isHostSettings(path) && strings.Contains(j.Line, "disableAllHooks"):

@@ -20,6 +20,8 @@ type Decision struct {
 	Missing, Remedies []string
 	// Skips has a line for each skip that the push would publish.
 	Skips []string
+
+	isObjectedTo bool
 }
 
 // Reason says why the push is refused.
@@ -29,8 +31,11 @@ func (d Decision) Reason() string {
 
 // Remedy says what resolves the refusal.
 func (d Decision) Remedy() string {
-	return "To go without one, run `treemark review skip NAME REASON --commit SHA`. Otherwise:\n  " +
-		strings.Join(d.Remedies, "\n  ")
+	who := "To go without one,"
+	if d.isObjectedTo {
+		who = "Only a person may go on over an objection. To do so,"
+	}
+	return who + " run `treemark review skip NAME REASON --commit SHA`. Otherwise:\n  " + strings.Join(d.Remedies, "\n  ")
 }
 
 func addOnce(list *[]string, item string) {
@@ -79,6 +84,7 @@ func (b *Branch) judge(d *Decision) {
 		if state := (State{required, b.Activity(required)}); !required.Verdict().Result.Satisfies() {
 			addOnce(&d.Missing, state.String())
 			addOnce(&d.Remedies, b.Remedy(state))
+			d.isObjectedTo = d.isObjectedTo || len(b.Open(required.Reviewer, b.Commits[0])) > 0
 		}
 	}
 	for _, commit := range b.Commits {

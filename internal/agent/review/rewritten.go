@@ -3,30 +3,40 @@ package review
 import (
 	"context"
 	"slices"
-	"strings"
-
-	"github.com/treemark/treemark/internal/git"
 )
 
-// earlierCommits returns the commits, beyond the default branch, that the
-// local branches which are on one of these commits have had at any time.
+// earlierCommits returns the commits, beyond the default branch, that these have replaced.
+// Those are what any local branch had before it had one of these, or before one that they replaced.
 func (b *Branch) earlierCommits(ctx context.Context) ([]string, error) {
 	repo := b.Engine.Repo
-	refs, err := repo.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads")
+	reflogs, err := repo.BranchReflogs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	tips := []string{b.Tip.ID}
-	for _, line := range git.SplitLines(refs) {
-		if id, ref, _ := strings.Cut(line, " "); id == b.Tip.ID || b.base != "" && b.has(id) {
-			earlier, _ := repo.Reflog(ctx, ref) // A branch may have none.
-			tips = append(tips, earlier...)
+	commits := []string{b.Tip.ID}
+	for {
+		if b.base != "" {
+			if commits, err = repo.CommitsNotIn(ctx, b.base, commits); err != nil {
+				return nil, err
+			}
 		}
+		commits = slices.Compact(slices.Sorted(slices.Values(commits)))
+		isKnown := func(id string) bool {
+			_, found := slices.BinarySearch(commits, id)
+			return found
+		}
+		var earlier []string
+		for branch, reflog := range reflogs {
+			if since := slices.IndexFunc(reflog, isKnown); since >= 0 {
+				earlier = append(earlier, reflog[since:]...)
+				reflogs[branch] = reflog[:since]
+			}
+		}
+		if !slices.ContainsFunc(earlier, func(id string) bool { return !isKnown(id) }) {
+			return commits, nil
+		}
+		commits = append(commits, earlier...)
 	}
-	if b.base != "" {
-		return repo.CommitsNotIn(ctx, b.base, tips)
-	}
-	return slices.Compact(slices.Sorted(slices.Values(tips))), nil
 }
 
 func (b *Branch) has(id string) bool {

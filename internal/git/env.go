@@ -42,7 +42,7 @@ func CleanEnv(env []string) []string {
 	var committing bool
 	for _, v := range env {
 		if dir, ok := strings.CutPrefix(v, "GIT_EXEC_PATH="); ok {
-			execPath = filepath.FromSlash(dir)
+			execPath = filepath.Clean(dir)
 		}
 		committing = committing || strings.HasPrefix(v, "GIT_INDEX_FILE=")
 	}
@@ -50,11 +50,16 @@ func CleanEnv(env []string) []string {
 		return isLocal(name) || committing && strings.HasPrefix(name, "GIT_AUTHOR_")
 	})
 	for i, v := range env {
-		// Git adds its directory once for each alias or command on the way to the hook.
-		for prefix := "PATH=" + execPath + string(os.PathListSeparator); execPath != "" && strings.HasPrefix(v, prefix); {
-			v = "PATH=" + v[len(prefix):]
+		name, value, _ := strings.Cut(v, "=")
+		if execPath == "" || !strings.EqualFold(name, "PATH") {
+			continue
 		}
-		env[i] = v
+		// Git adds its directory once for each alias or command on the way to the hook.
+		dirs := filepath.SplitList(value)
+		for len(dirs) > 0 && strings.EqualFold(filepath.Clean(dirs[0]), execPath) {
+			dirs = dirs[1:]
+		}
+		env[i] = name + "=" + strings.Join(dirs, string(os.PathListSeparator))
 	}
 	return env
 }

@@ -139,5 +139,10 @@ func (m *Machine) VersionFiles() (refs []marker.Ref) {
 }
 
 func isProgram(info fs.FileInfo) bool {
-	return info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || runtime.GOOS == "windows")
+	if runtime.GOOS != "windows" {
+		return info.Mode().IsRegular() && info.Mode()&0o111 != 0
+	}
+	// The system's directories on PATH also hold logs.
+	extensions := []string{"", ".exe", ".com", ".bat", ".cmd", ".ps1", ".sh"}
+	return info.Mode().IsRegular() && slices.Contains(extensions, strings.ToLower(filepath.Ext(info.Name())))
 }

@@ -41,7 +41,7 @@ func (l *lookup) decide(ctx context.Context, u unit) unit {
 		u.last = l.store.Last(j.Name, u.Name)
 	}
 	mayHavePassed := u.CostlyInputs == nil || u.last.PassedKey != ""
-	if j.settings.Cacheable() && mayHavePassed {
+	if j.settings.Cacheable() && mayHavePassed && !j.hasOwnFlags() {
 		nearest := l.nearestPass(ctx, u)
 		change = nearest.change
 		if nearest.pass != nil {

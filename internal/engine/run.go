@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/treemark/treemark/internal/engine/runlog"
@@ -90,6 +91,11 @@ func (t *Tree) planAndExecute(
 	}
 	defer w.close()
 	defer t.DropCaches()
+	if slices.ContainsFunc(selected.asked(), func(j *job) bool { return j.mustRun != "" && j.needsSnapshot() }) {
+		var taking sync.WaitGroup
+		defer taking.Wait()
+		taking.Go(func() { _, _ = w.take(ctx) }) // The job gets the same error.
+	}
 	stored := store.New(t.Cache)
 	p, err := makePlan(ctx, selected, req, w, stored)
 	if err != nil {

@@ -10,37 +10,39 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/treemark/treemark/filetree"
 )
 
 // maxObject bounds what is read into memory. Sources and documents are far smaller.
 const maxObject = 64 << 20
 
-// A tooLargeError is a text object over maxObject, with its index among those asked for.
-type tooLargeError int
-
-func (tooLargeError) Error() string { return "a text file is larger than 64 MiB" }
+var errTooLarge = errors.New("a text file is larger than 64 MiB")
 
 // ReadObjects calls visit with the index and the content of each named object
-// that exists. The content is valid only during the call. Of a binary file over
-// 64 MiB it is only the start, and a text file of that size is an error.
+// that exists. The content is valid only during the call.
 func (r *Repo) ReadObjects(ctx context.Context, names []string, visit func(i int, content []byte) error) error {
 	var content []byte
-	return r.streamObjects(ctx, names, func(i int, size int64, object io.Reader) error {
-		wanted := size
-		if size > maxObject {
-			wanted = 8 << 10
-		}
-		content = slices.Grow(content[:0], int(wanted))[:wanted]
-		if _, err := io.ReadFull(object, content); err != nil {
+	return r.streamObjects(ctx, names, func(i int, size int64, object io.Reader) (err error) {
+		if content, err = readInto(content, object, size); err != nil {
 			return err
-		}
-		if size > maxObject && bytes.IndexByte(content, 0) < 0 {
-			return tooLargeError(i)
 		}
 		return visit(i, content)
 	})
+}
+
+// readInto reads only the start of a binary file over 64 MiB. A text file of that size is an error.
+func readInto(buffer []byte, object io.Reader, size int64) ([]byte, error) {
+	wanted := size
+	if size > maxObject {
+		wanted = 8 << 10
+	}
+	buffer = slices.Grow(buffer[:0], int(wanted))[:wanted]
+	if _, err := io.ReadFull(object, buffer); err != nil {
+		return nil, err
+	}
+	if size > maxObject && bytes.IndexByte(buffer, 0) < 0 {
+		return nil, errTooLarge
+	}
+	return buffer, nil
 }
 
 // An objectVisitor is given the index of an object among those asked for, and its content.
@@ -78,30 +80,6 @@ func parseObjects(out io.Reader, count int, visit objectVisitor) error {
 		}
 	}
 	return nil
-}
-
-// ReadFiles calls visit with the content of each entry, and fails if one is
-// missing. The content is valid only during the call.
-func (r *Repo) ReadFiles(ctx context.Context, entries []filetree.Entry, visit func(filetree.Entry, []byte) error) error {
-	ids := make([]string, len(entries))
-	for i, entry := range entries {
-		ids[i] = entry.ID
-	}
-	next := 0
-	err := r.ReadObjects(ctx, ids, func(i int, content []byte) error {
-		if i != next {
-			return nil
-		}
-		next++
-		return visit(entries[i], content)
-	})
-	if i, ok := errors.AsType[tooLargeError](err); ok {
-		return fmt.Errorf("%q is larger than 64 MiB: leave it out of the files or paths in treemark.toml", entries[i].Path)
-	}
-	if err == nil && next < len(entries) {
-		return fmt.Errorf("git has lost the content of %q: run `git fsck`", entries[next].Path)
-	}
-	return err
 }
 
 // Resolve returns the id that each revision names, or "" if it names nothing.

@@ -136,7 +136,8 @@ func TestFactsOutside(t *testing.T) {
 		{"echo $OUT/dir/*", "names:dir"},
 		{"$OUT/shim", "path:script path:shell path:shim"},
 		{"echo >>$OUT/log; echo >>$OUT/log", ""},
-		{"cat $OUT/state; sleep 0.02; echo new >$OUT/state", ""},
+		{"cat $OUT/state; sleep 0.02; echo new >$OUT/state", "path:state"},
+		{"echo newer >$OUT/state; cat $OUT/state", ""},
 		{"mkdir $OUT/tmp; echo >$OUT/tmp/f; cat $OUT/tmp/f $OUT/tmp/g; rm -r $OUT/tmp", ""},
 		{"mkdir $OUT/settings; cat $OUT/settings/user", "path:settings/user"},
 	} {

@@ -110,17 +110,7 @@ func (j *journal) copyOf(v version) string { return filepath.Join(j.dir, v.ID) }
 
 // keep copies a file into the journal, and returns the version that was copied.
 func (j *journal) keep(file string) (version, error) {
-	v, err := statVersion(file)
-	if err != nil || v.Odd || v.Mode == 0 {
-		return v, err
-	}
-	source, err := os.Open(file)
-	if err != nil {
-		return v, err
-	}
-	defer source.Close()
-	v.ID, err = j.keepContent(source)
-	return v, err
+	return readVersion(file, func(source *os.File) (string, error) { return j.keepContent(source) })
 }
 
 // keepFiltered keeps a blob as git would check it out at a path.
@@ -164,8 +154,8 @@ func statVersion(file string) (version, error) {
 	return version{Mode: info.Mode().Perm()}, nil
 }
 
-// versionOf hashes a file as git does a blob, so that it can be compared with a tree's entry.
-func (j *journal) versionOf(file string) (version, error) {
+// readVersion has identify give the id of a file, if there is an ordinary one.
+func readVersion(file string, identify func(*os.File) (string, error)) (version, error) {
 	v, err := statVersion(file)
 	if err != nil || v.Odd || v.Mode == 0 {
 		return v, err
@@ -175,9 +165,17 @@ func (j *journal) versionOf(file string) (version, error) {
 		return v, err
 	}
 	defer source.Close()
+	v.ID, err = identify(source)
+	return v, err
+}
+
+func (j *journal) versionOf(file string) (version, error) { return readVersion(file, j.blobID) }
+
+// blobID hashes a file as git does a blob, so that it can be compared with a tree's entry.
+func (j *journal) blobID(source *os.File) (string, error) {
 	info, err := source.Stat()
 	if err != nil {
-		return v, err
+		return "", err
 	}
 	hash := sha1.New()
 	if j.IDLength == 2*sha256.Size {
@@ -185,6 +183,5 @@ func (j *journal) versionOf(file string) (version, error) {
 	}
 	fmt.Fprintf(hash, "blob %d\x00", info.Size())
 	_, err = io.Copy(hash, source)
-	v.ID = hex.EncodeToString(hash.Sum(nil))
-	return v, err
+	return hex.EncodeToString(hash.Sum(nil)), err
 }

@@ -36,7 +36,7 @@ type Observer struct {
 // NewObserver prepares to observe tests in the tree at root. It works in dir.
 func NewObserver(root, dir string) (*Observer, error) {
 	logs := filepath.Join(dir, "logs")
-	env := []string{"TREEMARK_OBSERVE_ROOT=" + root, "TREEMARK_OBSERVE_LOG=" + logs + "/"}
+	env := []string{"TREEMARK_OBSERVE_ROOT=" + root, "TREEMARK_OBSERVE_LOG=" + logs + "/", "TREEMARK_OBSERVE_TRACED="}
 	return &Observer{dir: dir, Env: env, start: time.Now()}, os.Mkdir(logs, 0o700)
 }
 

@@ -104,7 +104,7 @@ func (p *Program) closure(ctx context.Context, root string) ([]string, error) {
 }
 
 // maxPartialLoads is how often git is asked for only what is needed. After
-// that the edit is plainly a wide one, and one more process reads all the rest.
+// that the edit is plainly a wide one, and all the rest is read at once.
 const maxPartialLoads = 3
 
 func (p *Program) load(ctx context.Context, paths []string) error {
@@ -117,29 +117,25 @@ func (p *Program) load(ctx context.Context, paths []string) error {
 		paths = slices.Collect(maps.Keys(p.graph))
 	}
 	var loaded []*Package
-	var entries []filetree.Entry
+	var files [][]filetree.Entry
 	for _, importPath := range paths {
 		if !isMissing(importPath) {
 			continue
 		}
 		pkg := &Package{Package: p.graph[importPath], Path: importPath}
 		loaded = append(loaded, pkg)
+		var entries []filetree.Entry
 		for _, name := range slices.Concat(pkg.Files, pkg.Tests.Names, pkg.ExternalTests.Names) {
 			// A file that is carried, or is a link, has no outline.
 			if entry, ok := p.tree.Listing().Find(path.Join(pkg.Dir, name)); ok && entry.Mode.Regular() {
 				entries = append(entries, entry)
 			}
 		}
+		files = append(files, entries)
 	}
-	parsed, err := filetree.MapFiles(ctx, p.tree, entries, func(_ filetree.Entry, source []byte) *gosrc.Outline {
-		return gosrc.ReadOutline(source)
-	})
+	outlines, err := gosrc.Outlines(ctx, p.tree, files)
 	if err != nil {
 		return err
-	}
-	outlines := map[string]*gosrc.Outline{}
-	for i, entry := range entries {
-		outlines[entry.Path] = parsed[i]
 	}
 	for _, pkg := range loaded {
 		p.fill(pkg, outlines)

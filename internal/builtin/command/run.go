@@ -80,6 +80,9 @@ func (r *lineRun) runBatch(ctx context.Context, units []*checks.Unit, files []st
 		}
 		return nil
 	}
+	if err := goCouldNotWork(exit); err != nil {
+		return err
+	}
 	failure := checks.Failure{Units: units, Dir: dir, Output: exit.Output, Seen: dependence.Seen}
 	if exit.Output == "" && exit.Code != 0 {
 		failure.Output = fmt.Sprintf("exit status %d, and no output\n", exit.Code)
@@ -100,10 +103,21 @@ func (r *lineRun) missingProgram(output, hint string) error {
 			return fmt.Errorf("%w: %w", checks.ErrMissingTool, err)
 		}
 	}
-	output = strings.TrimSpace(output)
-	lastLine := output[strings.LastIndexByte(output, '\n')+1:]
 	if hint != "" {
-		return fmt.Errorf("%w (%s). %s", checks.ErrMissingTool, lastLine, strings.TrimSpace(hint))
+		return fmt.Errorf("%w (%s). %s", checks.ErrMissingTool, lastLine(output), strings.TrimSpace(hint))
 	}
-	return fmt.Errorf("%w (%s): install it, `git add` it, or list it under carry", checks.ErrMissingTool, lastLine)
+	return fmt.Errorf("%w (%s): install it, `git add` it, or list it under carry", checks.ErrMissingTool, lastLine(output))
+}
+
+// goCouldNotWork explains a line that ended with a failed download or the like, as `go run TOOL@VERSION` can.
+func goCouldNotWork(exit checks.Exit) error {
+	if last := lastLine(exit.Output); exit.Code != 0 && strings.HasPrefix(last, "go: ") {
+		return golang.InfrastructureError(last)
+	}
+	return nil
+}
+
+func lastLine(output string) string {
+	output = strings.TrimSpace(output)
+	return output[strings.LastIndexByte(output, '\n')+1:]
 }

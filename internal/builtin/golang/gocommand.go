@@ -32,9 +32,9 @@ func goEnv(ctx context.Context, x checks.Exec, dir string, env []string, names .
 	return values, nil
 }
 
-// infrastructureError tells a go command that could not do its job from one that found a
+// InfrastructureError tells a go command that could not do its job from one that found a
 // fault in the tree.
-func infrastructureError(output string) error {
+func InfrastructureError(output string) error {
 	for line := range strings.Lines(output) {
 		line = strings.TrimSpace(line)
 		has := func(texts ...string) bool {

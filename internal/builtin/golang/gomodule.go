@@ -125,7 +125,7 @@ func (m *goModule) listPackages(ctx context.Context, in *checks.Input, flags []s
 		return nil, err
 	}
 	if exit.Code != 0 {
-		return nil, infrastructureError(exit.Output)
+		return nil, InfrastructureError(exit.Output)
 	}
 	graph, err := gosrc.ParseGraph(&listed, x.Path("."))
 	if err != nil {
@@ -138,7 +138,7 @@ func (m *goModule) listPackages(ctx context.Context, in *checks.Input, flags []s
 		}
 	}
 	if faults.Len() > 0 {
-		return graph, infrastructureError(faults.String())
+		return graph, InfrastructureError(faults.String())
 	}
 	// A snapshot that was damaged meanwhile could list fewer packages.
 	if touched, _ := x.Touched(ctx); touched {

@@ -186,9 +186,9 @@ func (b *plainBatch) goTest(
 	}
 	if b.m.graph == nil { // The one unit is the whole module.
 		whole := attempt{passed: exit.Code == 0, buildFailed: true, output: exit.Output + printed.excerpt.String()}
-		return map[*checks.Unit]attempt{units[0]: whole}, infrastructureError(exit.Output)
+		return map[*checks.Unit]attempt{units[0]: whole}, InfrastructureError(exit.Output)
 	}
-	return b.account(units, attempts, exit, output.Rest()), infrastructureError(exit.Output)
+	return b.account(units, attempts, exit, output.Rest()), InfrastructureError(exit.Output)
 }
 
 func (b *plainBatch) newOutput(

@@ -85,7 +85,7 @@ func tidy(
 	}
 	failure := checks.Failure{Units: []*checks.Unit{unit}, Dir: m.Dir, Output: exit.Output}
 	if !strings.Contains(exit.Output, tidyDiff) {
-		if err := infrastructureError(exit.Output); err != nil {
+		if err := InfrastructureError(exit.Output); err != nil {
 			return err
 		}
 	}

@@ -103,7 +103,7 @@ func (r *vetRun) run(ctx context.Context, units []*checks.Unit) error {
 			exit.Output = "for " + platform + ":\n" + exit.Output
 		}
 		r.report.Fail(aboutModule(checks.Failure{Units: units, Dir: r.builder.module.Dir, Output: exit.Output}))
-		return infrastructureError(exit.Output)
+		return InfrastructureError(exit.Output)
 	})
 }
 

@@ -74,7 +74,7 @@ func (r *Repo) OutputWithStdin(ctx context.Context, input string, args ...string
 	if input != "" {
 		stdin = strings.NewReader(input)
 	}
-	var stdout strings.Builder
+	var stdout bytes.Buffer
 	_, err := r.run(ctx, stdin, &stdout, args)
 	return stdout.String(), err
 }

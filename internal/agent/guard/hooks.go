@@ -136,23 +136,23 @@ func isHostSettings(path string) bool {
 
 // HasAgentHooks reports whether the checkout at root tells an agent's host to call Treemark.
 func HasAgentHooks(root string) bool {
-	return slices.ContainsFunc(hostSettings(), func(file string) bool { return holdsAgentHooks(filepath.Join(root, file)) })
+	return slices.ContainsFunc(hostSettings(), func(file string) bool { return callsTreemark(filepath.Join(root, file)) })
 }
 
 // holdsAgentHooks reports whether path is a host's settings that call Treemark, or the directory of such.
 func holdsAgentHooks(path string) bool {
-	for _, file := range hostSettings() {
-		candidate := path
-		if strings.HasSuffix(filepath.ToSlash(path), "/"+filepath.ToSlash(filepath.Dir(file))) {
-			candidate = filepath.Join(path, filepath.Base(file))
-		}
-		if isHostSettings(candidate) {
-			if text, _ := os.ReadFile(candidate); strings.Contains(string(text), agentHook) {
-				return true
-			}
-		}
+	if isHostSettings(path) {
+		return callsTreemark(path)
 	}
-	return false
+	return slices.ContainsFunc(hostSettings(), func(file string) bool {
+		isItsDir := strings.HasSuffix(filepath.ToSlash(path), "/"+filepath.ToSlash(filepath.Dir(file)))
+		return isItsDir && callsTreemark(filepath.Join(path, filepath.Base(file)))
+	})
+}
+
+func callsTreemark(settingsFile string) bool {
+	text, _ := os.ReadFile(settingsFile)
+	return strings.Contains(string(text), agentHook)
 }
 
 // weakensSettings reports whether a change to git's or a host's settings touches the hooks.

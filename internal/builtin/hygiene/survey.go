@@ -125,16 +125,24 @@ func (s *Survey) learn(ctx context.Context, selection glob.List) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	s.remember(unread)
+	return nil
+}
+
+// remember keeps the traits of the files at some indexes, unless reading
+// those again is quicker than writing a large table.
+func (s *Survey) remember(indexes []int) {
 	var size int64
-	for _, i := range unread {
-		s.table.Set(files[i].ID, s.traits[i].encode())
+	for _, i := range indexes {
 		size += s.traits[i].size
 	}
-	// To read a little again is quicker than to write a large table.
-	if len(unread) > len(files)/200 || size > 1<<20 {
-		s.table.Save()
+	if len(indexes) <= len(s.traits)/200 && size <= 1<<20 {
+		return
 	}
-	return nil
+	for _, i := range indexes {
+		s.table.Set(s.listing.Files[i].ID, s.traits[i].encode())
+	}
+	s.table.Save()
 }
 
 // read fills in the traits of the listing's files at some indexes.

@@ -23,7 +23,7 @@ func tracing(b *bench) {
 	}
 	tracedRow(r, "Go tests", "test", "")
 	if _, err := exec.LookPath("golangci-lint"); err == nil {
-		r.write("treemark.toml", "[checks.lint]\nrun = \"golangci-lint run --issues-exit-code=0\"\n")
+		r.write("treemark.toml", "[checks.lint]\nrun = \"golangci-lint run --no-config --issues-exit-code=0\"\n")
 		tracedRow(r, "golangci-lint, after an edit", "lint", leaves[0])
 		tracedRow(r, "golangci-lint, all from its cache", "lint", "")
 	}
@@ -50,7 +50,6 @@ func tracing(b *bench) {
 // tracedRow removes the stored passes before each run. With --force, go would start the tests itself, untraced.
 func tracedRow(r repo, name, check, edited string) {
 	traced := r.treemark("ci", "--only", check)
-	traced.exit = anyExit
 	traced.prepare = func() {
 		r.sh("rm -rf .git/treemark/markers .git/treemark/results")
 		if edited != "" {

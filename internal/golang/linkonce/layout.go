@@ -21,7 +21,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/treemark/treemark/classify"
 	"github.com/treemark/treemark/filetree"
 	"github.com/treemark/treemark/internal/golang/gosrc"
 	"github.com/treemark/treemark/internal/golang/reach"
@@ -69,9 +68,6 @@ func NewLayout(graph gosrc.Graph, listing *filetree.Listing, moduleDir string, p
 	}
 	for _, importPath := range slices.Sorted(maps.Keys(packages)) {
 		pkg := packages[importPath]
-		if embedder := l.embedderOf(pkg); embedder != "" {
-			l.whyNone = embedder + " embeds Go files of " + pkg.Dir
-		}
 		if !pkg.HasTests {
 			continue
 		}
@@ -116,6 +112,8 @@ func (l *Layout) whyNotShared(pkg *reach.Package, isImported bool) string {
 	switch {
 	case !pkg.Followed:
 		return "it is not plain Go"
+	case pkg.Embedded || l.wouldEmbedTests(pkg):
+		return "a go:embed pattern covers its Go files"
 	case pkg.Name == "main":
 		return "it is a main package"
 	case traits&(gosrc.ConcernsBinary|gosrc.LinksByName|gosrc.Renumbers) != 0:
@@ -185,26 +183,12 @@ func (l *Layout) externalSuffix(pkg *reach.Package) string {
 	return "/treemark_external"
 }
 
-// embedderOf returns a package that embeds what the overlay would change or add in pkg's directory, or "".
-func (l *Layout) embedderOf(pkg *reach.Package) string {
-	names := append(slices.Clone(pkg.Files), lastGoFile(pkg, 0), "treemark_external/0.go", shimName+"/0.go")
-	importPath := pkg.Path
-	for dir := pkg.Dir; ; dir = filetree.Dir(dir) {
-		if above := l.graph[importPath]; above != nil {
-			for _, pattern := range slices.Concat(above.Embeds, above.Tests.Embeds, above.ExternalTests.Embeds) {
-				isEmbedded := func(name string) bool {
-					return classify.Embeds(pattern, strings.TrimPrefix(path.Join(pkg.Dir, name), dir+"/"))
-				}
-				if slices.ContainsFunc(names, isEmbedded) {
-					return dir
-				}
-			}
-		}
-		if dir == l.moduleDir || dir == "." {
-			return ""
-		}
-		importPath = path.Dir(importPath)
-	}
+// wouldEmbedTests reports whether a go:embed pattern would take in the files that sharing a package adds.
+func (l *Layout) wouldEmbedTests(pkg *reach.Package) bool {
+	added := lastGoFile(pkg, 0)
+	suffix := l.externalSuffix(pkg)
+	return reach.AnyEmbedded(l.graph, pkg.Path, pkg.Dir, added) ||
+		reach.AnyEmbedded(l.graph, pkg.Path+suffix, path.Clean(pkg.Dir+suffix), added)
 }
 
 // lastGoFile names a file that sorts after those of a package, as test files are compiled after them.

@@ -38,7 +38,7 @@ func (w *writer) read(file *reach.File) ([]byte, error) {
 
 // addPackage overlays a package: its functions mark their slots, and if it is shared it gains its own tests.
 func (w *writer) addPackage(pkg *reach.Package) error {
-	if !pkg.Followed {
+	if !pkg.Followed || pkg.Embedded {
 		return nil
 	}
 	for _, file := range pkg.Sources {

@@ -54,6 +54,9 @@ func (w *writer) addShims(shared []*reach.Package) (string, error) {
 	}
 	for parent, s := range shims {
 		dir := path.Join(w.moduleDir, strings.TrimPrefix(parent, modulePath), shimName)
+		if reach.AnyEmbedded(w.graph, parent+"/"+shimName, dir, "suites.go", "main_test.go") {
+			return "", fmt.Errorf("a go:embed pattern would cover %s", dir)
+		}
 		w.add(dir, "suites.go", fmt.Sprintf(shimSource, strings.Join(s.imports, "\n"), strings.Join(s.statements, "\n")))
 	}
 	w.add(path.Join(w.moduleDir, shimName), "main_test.go", mainSource)

@@ -153,7 +153,7 @@ func (w *walk) useExecuted(root string, closure []string, executed func(uint32) 
 		}
 		w.useAlways(pkg)
 		for _, d := range pkg.decls {
-			ran := d.slot != 0 && executed(d.slot)
+			ran := d.slot != 0 && (pkg.Embedded || executed(d.slot))
 			if ran || d.Runs {
 				w.useBody(d)
 			}

@@ -49,6 +49,9 @@ type Package struct {
 	Sources, Own, External []*File
 	// Followed means that it is pure Go and parses, so that its declarations count one by one.
 	Followed bool
+	// Embedded means that its sources are also data, and so cannot be made to mark
+	// what runs. All its functions count as executed.
+	Embedded bool
 
 	byName        map[string][]*decl
 	methods       map[string][]*decl // by the name of the receiver's type
@@ -146,6 +149,7 @@ func (p *Program) load(ctx context.Context, paths []string) error {
 
 func (p *Program) fill(pkg *Package, outlines map[string]*gosrc.Outline) {
 	pkg.Followed = !pkg.Cgo && !pkg.Assembly && pkg.Error == ""
+	pkg.Embedded = AnyEmbedded(p.graph, pkg.Path, pkg.Dir, pkg.Files...)
 	filesOf := func(names []string) (files []*File) {
 		for _, name := range names {
 			name = path.Join(pkg.Dir, name)

@@ -17,6 +17,7 @@ import (
 	"github.com/treemark/treemark/internal/golang/gotest"
 	"github.com/treemark/treemark/internal/golang/linkonce"
 	"github.com/treemark/treemark/internal/sys"
+	"github.com/treemark/treemark/marker"
 )
 
 // A directRun builds test binaries with the go command, and starts them itself.
@@ -158,8 +159,8 @@ func (d *directRun) compileUntested(ctx context.Context, units []*checks.Unit) e
 }
 
 // link builds test binaries, and returns each one's file by its import path. It returns nil if that fails.
-func (d *directRun) link(ctx context.Context, targets []string, overlay map[string]string) (map[string]string, error) {
-	command, err := d.goWith("test", overlay)
+func (d *directRun) link(ctx context.Context, targets []string, recipe linkonce.Recipe) (map[string]string, error) {
+	command, err := d.goWith("test", recipe.Files)
 	if err != nil {
 		return nil, err
 	}
@@ -173,8 +174,8 @@ func (d *directRun) link(ctx context.Context, targets []string, overlay map[stri
 		var round []string
 		round, targets = withDistinctNames(targets)
 		// Go leaves out the debugging information itself, but not under -c.
-		flags := []string{"-c", "-vet=off", "-ldflags=-s -w", "-o", dir + "/"}
-		args := slices.Concat(command, flags, d.flags.Build, d.cacheFlags(nil), round)
+		flags := []string{"-c", "-vet=off", "-ldflags=-s -w " + recipe.LinkerFlags, "-o", dir + "/"}
+		args := slices.Concat(command, flags, recipe.BuildFlags, d.flags.Build, d.cacheFlags(nil), round)
 		exit, err := d.exec.Run(ctx, checks.Command{Dir: d.m.Dir, Env: slices.Concat(d.env, d.goEnv), Args: args})
 		if err != nil || exit.Code != 0 {
 			return nil, err
@@ -207,7 +208,7 @@ func (d *directRun) startBare(ctx context.Context, units []*checks.Unit) error {
 	if len(units) == 0 {
 		return nil
 	}
-	binaries, err := d.link(ctx, d.importPaths(units), nil)
+	binaries, err := d.link(ctx, d.importPaths(units), linkonce.Recipe{})
 	if binaries == nil {
 		d.doubt(units...)
 		return err
@@ -273,6 +274,14 @@ func (d *directRun) linkMarked(ctx context.Context, importPaths []string) (map[s
 	}
 	options := linkonce.Options{Root: d.exec.Path("."), GOROOT: d.goroot, Dir: dir, Race: d.flags.Race}
 	options.Added = gotest.AddedPackages(d.goroot, d.probes)
+	merged := d.Tree.Table("packages compiled with their tests")
+	mergedKey := func(importPath string) string {
+		return marker.Hash(options.Root + d.m.build + importPath + d.m.tests[importPath].fact.Value)
+	}
+	options.WasMerged = func(importPath string) bool {
+		_, found := merged.Get(mergedKey(importPath))
+		return found
+	}
 	build, err := layout.NewBuild(importPaths, options)
 	if err != nil {
 		d.logDoubt(err)
@@ -282,9 +291,12 @@ func (d *directRun) linkMarked(ctx context.Context, importPaths []string) (map[s
 	for _, importPath := range importPaths {
 		targets = append(targets, build.TargetOf(importPath))
 	}
-	files, err := d.link(ctx, slices.Compact(slices.Sorted(slices.Values(targets))), build.Files)
+	files, err := d.link(ctx, slices.Compact(slices.Sorted(slices.Values(targets))), build.Recipe)
 	if files == nil {
 		return nil, err
+	}
+	for _, importPath := range build.Merged {
+		merged.Set(mergedKey(importPath), "")
 	}
 	describe := func(program string) (string, error) {
 		var printed strings.Builder

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"go/version"
+	"maps"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -46,12 +47,23 @@ type Options struct {
 	Race bool
 	// Added is the packages that the caller's own overlay adds to the standard library.
 	Added gosrc.Graph
+	// WasMerged says whether a package, as it is now, was among an earlier build's [Build.Merged].
+	WasMerged func(importPath string) bool
 }
 
-// A Build is the overlay for the tests of some packages, and then starts their binaries.
-type Build struct {
+// A Recipe is what to add to `go test -c`.
+type Recipe struct {
 	// Files is the overlay, by absolute path.
-	Files map[string]string
+	Files       map[string]string
+	BuildFlags  []string
+	LinkerFlags string
+}
+
+// A Build is the recipe for the tests of some packages, and then starts their binaries.
+type Build struct {
+	Recipe
+	// Merged lists the packages that are compiled with their own test files.
+	Merged []string
 
 	// sharedTarget is the generated package whose test binary is the shared one, or "".
 	sharedTarget string
@@ -64,7 +76,9 @@ type Build struct {
 // NewBuild prepares the tests of packages that are [Shared] or [Apart].
 func (l *Layout) NewBuild(importPaths []string, options Options) (*Build, error) {
 	w := &writer{Layout: l, root: options.Root, race: options.Race, files: map[string]string{}}
-	b := &Build{Files: w.files, layout: l, options: options}
+	b := &Build{Recipe: Recipe{Files: w.files, BuildFlags: l.buildFlags()}, layout: l, options: options}
+	// In a source file, this would have part of the standard library compiled again for every build.
+	b.LinkerFlags = fmt.Sprintf("-X %s/link.homeInHex=%x", firstPackage, options.Dir+"/")
 	var shared []*reach.Package
 	roots := gosrc.TestMainImports()
 	for _, importPath := range slices.Sorted(slices.Values(importPaths)) {
@@ -74,12 +88,8 @@ func (l *Layout) NewBuild(importPaths []string, options Options) (*Build, error)
 			shared = append(shared, pkg)
 		}
 	}
-	for _, importPath := range l.merged.Closure(roots...) {
-		if pkg := l.packages[importPath]; pkg != nil {
-			if err := w.addPackage(pkg); err != nil {
-				return nil, err
-			}
-		}
+	if err := b.addImported(w, roots, shared); err != nil {
+		return nil, err
 	}
 	if len(shared) > 0 {
 		var err error
@@ -89,6 +99,53 @@ func (l *Layout) NewBuild(importPaths []string, options Options) (*Build, error)
 	}
 	b.addStandardFiles()
 	return b, nil
+}
+
+// addImported overlays the module's packages that some roots import. One whose tests are not
+// to run compiles much sooner without its test files, unless Go's cache already has it with them.
+func (b *Build) addImported(w *writer, roots []string, toRun []*reach.Package) error {
+	l := b.layout
+	isMerged := map[string]bool{}
+	for _, pkg := range toRun {
+		isMerged[pkg.Path] = true
+	}
+	graph := maps.Clone(l.graph)
+	for importPath, pkg := range l.packages {
+		isShared := pkg.HasTests && l.whyApart[importPath] == ""
+		if isMerged[importPath] || isShared && b.options.WasMerged(importPath) {
+			isMerged[importPath] = true
+			graph[importPath] = l.merged[importPath]
+		}
+	}
+	for _, importPath := range graph.Closure(roots...) {
+		pkg := l.packages[importPath]
+		if pkg == nil {
+			continue
+		}
+		if err := w.addMarks(pkg); err != nil {
+			return err
+		}
+		if !isMerged[importPath] {
+			continue
+		}
+		if err := w.addTests(pkg, pkg.Dir, pkg.Own); err != nil {
+			return err
+		}
+		b.Merged = append(b.Merged, importPath)
+	}
+	return nil
+}
+
+// buildFlags leaves out the debugging information that the linker would drop. That is
+// no saving if it has a package compiled again that vet has compiled from the same files.
+func (l *Layout) buildFlags() []string {
+	for _, p := range l.graph {
+		isVendored := strings.Contains("/"+p.Dir, "/vendor/")
+		if p.Dir != "" && !isVendored && (!p.Root || p.Cgo || p.Assembly) {
+			return nil
+		}
+	}
+	return []string{"-gcflags=./...=-dwarf=false"}
 }
 
 // TargetOf returns the package to give `go test -c` for the binary that holds a package's tests.
@@ -112,7 +169,6 @@ func (b *Build) addStandardFiles() {
 		firstPackage + "/first.go":     firstSource,
 		firstPackage + "/hits/hits.go": strings.Replace(hitsSource, "SLOTS", strconv.Itoa(reach.Slots), 1),
 		firstPackage + "/link/link.go": linkSource,
-		firstPackage + "/link/home.go": fmt.Sprintf("package link\n\nconst home = %q\n", b.options.Dir+"/"),
 		"testing/treemark/suites.go":   suitesSource,
 		"testing/internal/testdeps/treemark_link.go": fmt.Sprintf(
 			"package testdeps\n\nimport _ %q\nimport _ %q\n", firstPackage, firstPackage+"/link"),

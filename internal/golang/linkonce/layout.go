@@ -9,8 +9,8 @@
 //   - Each function of the module marks a slot when it is entered.
 //   - A few files are added to the standard library. They are in std/.
 //
-// The overlay of a package is the same whichever tests are to run, so Go's
-// build cache serves from run to run.
+// A package that has not changed keeps the overlay that it last had, if it can,
+// so Go's build cache serves from run to run.
 package linkonce
 
 import (

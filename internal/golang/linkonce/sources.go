@@ -36,8 +36,8 @@ func (w *writer) read(file *reach.File) ([]byte, error) {
 	return source, err
 }
 
-// addPackage overlays a package: its functions mark their slots, and if it is shared it gains its own tests.
-func (w *writer) addPackage(pkg *reach.Package) error {
+// addMarks overlays a package with functions that mark their slots.
+func (w *writer) addMarks(pkg *reach.Package) error {
 	if !pkg.Followed || pkg.Embedded {
 		return nil
 	}
@@ -50,10 +50,7 @@ func (w *writer) addPackage(pkg *reach.Package) error {
 			w.add(".", file.Path, marked)
 		}
 	}
-	if w.whyApart[pkg.Path] != "" {
-		return nil
-	}
-	return w.addTests(pkg, pkg.Dir, pkg.Own)
+	return nil
 }
 
 // addTests overlays test files as ordinary files of dir, under their real names for all that prints them.

@@ -1,8 +1,10 @@
 package machine_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -162,4 +164,27 @@ func TestLeaseLastsADay(t *testing.T) {
 	r.expect(true, lease, "22 hours")
 	r.cache.Now = func() time.Time { return time.Now().Add(24 * time.Hour) }
 	r.expect(false, lease, "a day")
+}
+
+// Neighbours are looked at through their directory, and many paths by several goroutines.
+func TestStampsSeeEachOfManyFiles(t *testing.T) {
+	r := newRig(t)
+	var names []string
+	var refs []marker.Ref
+	for i := range 450 {
+		names = append(names, fmt.Sprintf("dir%d/file%03d", i*i/20_000, i))
+		r.Write(names[i], "one")
+		refs = append(refs, marker.Ref{Kind: marker.Path, Name: filepath.Join(r.Dir, names[i])})
+	}
+	time.Sleep(2100 * time.Millisecond)
+	for _, i := range []int{0, 141, 142, 225, 226, 447, 449} {
+		all, some := r.facts(refs...), r.facts(refs[100:300]...)
+		both := slices.Concat(r.now().Compact(t.Context(), some), r.now().Compact(t.Context(), all))
+		if !slices.ContainsFunc(both, func(fact marker.Fact) bool { return fact.Kind == marker.Stamps }) {
+			t.Fatal("nothing was compacted")
+		}
+		r.expect(true, both, "no change")
+		r.Write(names[i], "two")
+		r.expect(false, both, "an edit of "+names[i])
+	}
 }

@@ -25,7 +25,7 @@ type Machine struct {
 	past   sys.OncePerKey[struct{}, *history]
 
 	stampsMu sync.Mutex
-	stamps   map[string]string // by path
+	stamped  []stampedList
 }
 
 // A setting is what a machine shares with its fresh copies.

@@ -8,9 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
@@ -22,47 +20,34 @@ const Unsettled = "unsettled"
 // maxHashed is the size above which a file counts by its timestamps. It is a disk image or a database.
 const maxHashed = 512 << 20
 
-// stampOf changes whenever what is at a path does. Settled is false if that
-// changed so recently that a further change might get the same time.
-func stampOf(path string) (stamp string, info fs.FileInfo, settled bool) {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return marker.Absent, nil, true
-	}
-	changed := changeTimeOf(info)
-	text := make([]byte, 0, 64)
-	for _, number := range [...]int64{int64(info.Mode()), info.Size(), info.ModTime().UnixNano(), changed.UnixNano()} {
-		text = append(strconv.AppendInt(text, number, 36), '.')
-	}
-	return string(text), info, time.Since(changed) > settleTime
-}
-
 // resolvePath does not follow a link at the end of the path. What that leads to has a fact of its own.
 func resolvePath(_ context.Context, m *Machine, path string) (string, error) {
-	stamp, info, settled := stampOf(path)
+	info, err := os.Lstat(path)
 	switch {
-	case info == nil:
-		return marker.Absent, nil
+	case err != nil:
+		return marker.Absent, nil //nolint:nilerr // That nothing is there is the fact.
 	case info.IsDir():
 		return marker.Directory, nil
 	case info.Mode().Type() == fs.ModeSymlink:
 		target, _ := os.Readlink(path)
 		return "link:" + marker.Hash(target), nil
 	case info.Mode().Type() == fs.ModeSocket, info.Size() > maxHashed:
-		return stamp, nil // A server that starts again makes a new socket.
+		return stampOf(info).String(), nil // A server that starts again makes a new socket.
 	case !info.Mode().IsRegular():
 		return info.Mode().Type().String(), nil
 	}
-	digest := m.digestOf(path, stamp, settled)
+	digest := m.digestOf(path, stampOf(info))
 	if isPublicFile(path, info) {
 		return digest, nil
 	}
 	return m.conceal(digest), nil
 }
 
-func (m *Machine) digestOf(path, stamp string, settled bool) string {
+func (m *Machine) digestOf(path string, found stamp) string {
+	prefix := found.String() + " "
+	settled := found.isSettled() // Asked before reading, which takes time.
 	known, _ := m.digests().Get(path)
-	if digest, found := strings.CutPrefix(known, stamp+" "); found {
+	if digest, isKnown := strings.CutPrefix(known, prefix); isKnown {
 		return digest
 	}
 	digest, err := hashFile(path)
@@ -70,7 +55,7 @@ func (m *Machine) digestOf(path, stamp string, settled bool) string {
 		return "unreadable"
 	}
 	if settled {
-		m.digests().Set(path, stamp+" "+digest)
+		m.digests().Set(path, prefix+digest)
 	}
 	return digest
 }

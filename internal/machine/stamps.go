@@ -2,14 +2,41 @@ package machine
 
 import (
 	"context"
+	"encoding/binary"
+	"io/fs"
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/treemark/treemark/marker"
 )
+
+// A stamp changes whenever what is at a path does. It is zero if nothing is there.
+type stamp struct{ mode, size, modified, changed int64 }
+
+// isDirectory is the stamp of a directory of which only the presence matters.
+var isDirectory = stamp{mode: -1}
+
+func stampOf(info fs.FileInfo) stamp {
+	return stamp{int64(info.Mode()), info.Size(), info.ModTime().UnixNano(), changeTimeOf(info).UnixNano()}
+}
+
+func (s stamp) numbers() [4]int64 { return [...]int64{s.mode, s.size, s.modified, s.changed} }
+
+func (s stamp) String() string {
+	text := make([]byte, 0, 64)
+	for _, number := range s.numbers() {
+		text = append(strconv.AppendInt(text, number, 36), '.')
+	}
+	return string(text)
+}
+
+// isSettled is false after a change so recent that a further one might get the same time.
+func (s stamp) isSettled() bool { return time.Since(time.Unix(0, s.changed)) > settleTime }
 
 // listedSuffix follows the path of a directory whose names matter. Of another, only its presence does.
 const listedSuffix = string(os.PathSeparator)
@@ -18,7 +45,8 @@ const listedSuffix = string(os.PathSeparator)
 // hold become one fact about their timestamps, which a hook checks without
 // reading any file. If only a timestamp changes, the results still hold.
 func (m *Machine) Compact(ctx context.Context, facts marker.Manifest) (compact marker.Manifest) {
-	var paths, stamps []string
+	var paths []string
+	var stamps []stamp
 	now := m.Fresh()
 	for _, fact := range facts {
 		path := fact.Name
@@ -28,13 +56,13 @@ func (m *Machine) Compact(ctx context.Context, facts marker.Manifest) (compact m
 			compact = append(compact, fact)
 			continue
 		}
-		stamp, settled := markerStamp(path)
-		if !settled || !now.Holds(ctx, marker.Manifest{fact}) {
+		found := stampAll([]string{path})[0]
+		if !found.isSettled() || !now.Holds(ctx, marker.Manifest{fact}) {
 			compact = append(compact, fact)
 			continue
 		}
 		paths = append(paths, path)
-		stamps = append(stamps, stamp)
+		stamps = append(stamps, found)
 	}
 	if len(paths) == 0 {
 		return compact
@@ -43,16 +71,13 @@ func (m *Machine) Compact(ctx context.Context, facts marker.Manifest) (compact m
 	list := strings.Join(paths, "\x00")
 	name := marker.Hash(list)
 	m.cache.SetMemo("paths "+name, []byte(list))
-	value := marker.Hash(strings.Join(stamps, "\n"))
-	return append(compact, marker.Fact{Kind: marker.Stamps, Name: name, Value: value}).Sorted()
+	return append(compact, marker.Fact{Kind: marker.Stamps, Name: name, Value: hashOfStamps(stamps)}).Sorted()
 }
 
-func markerStamp(path string) (stamp string, settled bool) {
-	stamp, info, settled := stampOf(path)
-	if info != nil && info.IsDir() && !strings.HasSuffix(path, listedSuffix) {
-		return marker.Directory, true
-	}
-	return stamp, settled
+// A stampedList is paths, mostly in order, with the stamp of each.
+type stampedList struct {
+	paths  []string
+	stamps []stamp
 }
 
 func resolveStamps(_ context.Context, m *Machine, name string) (string, error) {
@@ -61,31 +86,53 @@ func resolveStamps(_ context.Context, m *Machine, name string) (string, error) {
 		return marker.Absent, nil
 	}
 	paths := strings.Split(string(list), "\x00")
-	stamps := make([]string, len(paths))
 	m.stampsMu.Lock()
 	defer m.stampsMu.Unlock()
-	// Checks have most of their files in common.
-	var unknown []int
+	stamps := make([]stamp, len(paths))
+	unknown := make([]string, 0, len(paths))
+	places := make([]int, 0, len(paths))
 	for i, path := range paths {
-		if stamps[i] = m.stamps[path]; stamps[i] == "" {
-			unknown = append(unknown, i)
+		if stamps[i], found = m.knownStamp(path); !found {
+			unknown = append(unknown, path)
+			places = append(places, i)
 		}
 	}
+	for i, found := range stampAll(unknown) {
+		stamps[places[i]] = found
+	}
+	m.stamped = append(m.stamped, stampedList{paths, stamps})
+	return hashOfStamps(stamps), nil
+}
+
+// knownStamp spares a second look, since checks have most of their files in common.
+func (m *Machine) knownStamp(path string) (stamp, bool) {
+	for _, list := range m.stamped {
+		if i, found := slices.BinarySearch(list.paths, path); found {
+			return list.stamps[i], true
+		}
+	}
+	return stamp{}, false
+}
+
+func stampAll(paths []string) []stamp {
 	const fewPaths = 200
+	share := max(fewPaths, 1+len(paths)/runtime.GOMAXPROCS(0))
+	stamps := make([]stamp, len(paths))
 	var looking sync.WaitGroup
-	for share := range slices.Chunk(unknown, max(fewPaths, 1+len(unknown)/runtime.GOMAXPROCS(0))) {
-		looking.Go(func() {
-			for _, i := range share {
-				stamps[i], _ = markerStamp(paths[i])
-			}
-		})
+	for start := share; start < len(paths); start += share {
+		looking.Go(func() { stampEach(paths[start:min(start+share, len(paths))], stamps[start:]) })
 	}
+	stampEach(paths[:min(share, len(paths))], stamps)
 	looking.Wait()
-	if m.stamps == nil {
-		m.stamps = make(map[string]string, len(paths))
+	return stamps
+}
+
+func hashOfStamps(stamps []stamp) string {
+	text := make([]byte, 0, 32*len(stamps))
+	for _, s := range stamps {
+		for _, number := range s.numbers() {
+			text = binary.LittleEndian.AppendUint64(text, uint64(number))
+		}
 	}
-	for _, i := range unknown {
-		m.stamps[paths[i]] = stamps[i]
-	}
-	return marker.Hash(strings.Join(stamps, "\n")), nil
+	return marker.Hash(text)
 }

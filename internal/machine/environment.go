@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/treemark/treemark/glob"
 	"github.com/treemark/treemark/internal/plaintext"
@@ -39,12 +40,15 @@ const sessionVariables = "" +
 // gitShellVariables are set by Git for Windows on the way to a hook, and not in other terminals.
 const gitShellVariables = " HOME TMPDIR MSYS* MINGW_* EXEPATH PLINK_PROTOCOL LC_CTYPE ORIGINAL_*"
 
-func isSessionVariable(name string) bool {
-	patterns := sessionVariables
+var sessionPatterns = sync.OnceValue(func() []string {
 	if runtime.GOOS == "windows" {
-		patterns = sessionVariables + gitShellVariables
+		return strings.Fields(sessionVariables + gitShellVariables)
 	}
-	for pattern := range strings.FieldsSeq(patterns) {
+	return strings.Fields(sessionVariables)
+})
+
+func isSessionVariable(name string) bool {
+	for _, pattern := range sessionPatterns() {
 		prefix, isPrefix := strings.CutSuffix(pattern, "*")
 		if name == pattern || isPrefix && strings.HasPrefix(name, prefix) {
 			return true

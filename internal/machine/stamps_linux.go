@@ -15,10 +15,8 @@ func stampEach(paths []string, stamps []stamp) {
 		for count < len(paths) && isDirectlyIn(dir, paths[count]) {
 			count++
 		}
-		if count < 3 || !stampIn(dir, paths[:count], stamps) {
-			count = 1
-			stamps[0] = stampAt(unix.AT_FDCWD, paths[0])
-		}
+		count = max(count, 1)
+		stampIn(dir, paths[:count], stamps)
 		paths = paths[count:]
 		stamps = stamps[count:]
 	}
@@ -29,16 +27,18 @@ func isDirectlyIn(dir, path string) bool {
 	return found && name != "" && !strings.Contains(name, "/")
 }
 
-func stampIn(dir string, paths []string, stamps []stamp) (opened bool) {
-	descriptor, err := unix.Open(dir, unix.O_PATH|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return false
+func stampIn(dir string, paths []string, stamps []stamp) {
+	const worthOpening = 3
+	from, skipped := unix.AT_FDCWD, 0
+	if len(paths) >= worthOpening {
+		if descriptor, err := unix.Open(dir, unix.O_PATH|unix.O_CLOEXEC, 0); err == nil {
+			defer func() { _ = unix.Close(descriptor) }()
+			from, skipped = descriptor, len(dir)
+		}
 	}
 	for i, path := range paths {
-		stamps[i] = stampAt(descriptor, path[len(dir):])
+		stamps[i] = stampAt(from, path[skipped:])
 	}
-	_ = unix.Close(descriptor)
-	return true
 }
 
 func stampAt(dir int, path string) stamp {

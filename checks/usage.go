@@ -52,6 +52,7 @@ const (
 	Made                         // it created the path
 	Missing                      // nothing was there when it first looked
 	ByProgram                    // some program other than git used it
+	Loaded                       // it opened the file only to read: without a tracer, Read may be a guess
 )
 
 // Has reports whether the set has any of the ways.

@@ -238,6 +238,9 @@ func ignoreEnvRef() marker.Ref { return marker.Ref{Kind: marker.Definition, Name
 
 func (d *derivation) addOutside() {
 	d.late = append(d.late, d.uses.Outside...)
+	if file := d.uses.MayHaveRead; file != "" {
+		d.lease = cmp.Or(d.lease, "it may read "+plaintext.QuoteIfUnsafe(file)+", which it writes")
+	}
 	for _, program := range d.used.Programs {
 		d.refs = append(d.refs, d.job.settings.ProgramRefs(program)...)
 	}

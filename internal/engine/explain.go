@@ -132,8 +132,8 @@ func describe(then, now marker.Fact) string {
 		name = "the list of files in " + name
 	case name == "":
 		name = "the check's setup"
-	case then.Kind == marker.Part:
-		verb = "changed" // Its name may be a plural.
+	case then.Kind == marker.Part && !strings.HasSuffix(name, "/"):
+		verb = "changed" // Unlike a directory's, its name may be a plural.
 	}
 	return name + " " + verb
 }

@@ -21,6 +21,8 @@ type Uses struct {
 	// Outside names the facts about paths elsewhere, and Unsettled those that
 	// something else changed while the command ran.
 	Outside, Unsettled []marker.Ref
+	// MayHaveRead names a file elsewhere that it changed, and may or may not have read first.
+	MayHaveRead string
 
 	// Index means that it read git's list of all the files.
 	Index bool
@@ -131,10 +133,13 @@ func (s *sorter) sortOutside(path string, access checks.Access) {
 		ref.Kind = marker.Names
 	}
 	changed := exists == access.Has(checks.Missing) || exists && (!isDir || isListed) && s.changedMeanwhile(path, info)
+	isRewritten := changed && access.Has(checks.Written) && access.Has(checks.Read) && !isDir
 	switch {
 	case !s.used.Traced && s.seemsTemporary(path, changed):
-	case changed && s.used.Traced && access.Has(checks.Written) && access.Has(checks.Read) && !isDir:
+	case isRewritten && (s.used.Traced || access.Has(checks.Loaded)):
 		s.Outside = append(s.Outside, ref) // The pass holds while the file is as the command left it.
+	case isRewritten:
+		s.MayHaveRead = max(s.MayHaveRead, path)
 	case changed && access.Has(checks.Written), isListed && s.writtenIn[path]:
 		// The command changed it itself.
 	case changed:

@@ -21,10 +21,12 @@ type duel struct {
 	repo
 	ours, plain           process
 	failures, differences int
+	// failed counts the plain failures by what failed.
+	failed map[string]int
 }
 
 func newDuel(r repo) *duel {
-	d := &duel{repo: r, ours: r.treemark("ci", "--json"), plain: r.process("sh", "-c", plainScript)}
+	d := &duel{repo: r, ours: r.treemark("ci", "--json"), plain: r.process("sh", "-c", plainScript), failed: map[string]int{}}
 	d.ours.exit = anyExit
 	d.plain.exit = anyExit
 	return d
@@ -50,6 +52,9 @@ func (d *duel) run(state string) (ourTime, plainTime time.Duration) {
 	plainTime, output := d.plain.run()
 	got, want := failedInReport(report), failedInOutput(output, d.sh("go list -m | head -n 1"))
 	d.failures += len(want)
+	for _, name := range want {
+		d.failed[name]++
+	}
 	if !slices.Equal(got, want) {
 		d.differences++
 		fmt.Printf("At %s, `ci` failed %q and the plain commands %q.\n", state, got, want)

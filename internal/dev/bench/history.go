@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"log"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -30,4 +31,8 @@ func history(b *bench) {
 	header("Commits", "`treemark ci`", "Plain", "Faster by", "Median commit", "First run", "Plain failures", "Verdicts that differ")
 	row(fmt.Sprint(len(ratios)), show(ourTotal), show(plainTotal), ratio(plainTotal, ourTotal),
 		fmt.Sprintf("%.2f×", ratios[len(ratios)/2]), ratio(plainFirst, ourFirst), fmt.Sprint(d.failures), fmt.Sprint(d.differences))
+	for _, name := range slices.Sorted(maps.Keys(d.failed)) {
+		fmt.Printf("\n%s failed %d times.", name, d.failed[name])
+	}
+	fmt.Println()
 }

@@ -113,7 +113,7 @@ func (r *Reads) parseLog(records []string) bool {
 func accessOf(op byte) checks.Access {
 	switch op {
 	case 'o':
-		return checks.Read
+		return checks.Read | checks.Loaded
 	case 'O', 'S':
 		return checks.Probed | checks.Missing
 	case 's':

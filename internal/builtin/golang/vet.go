@@ -81,10 +81,11 @@ func (r *vetRun) run(ctx context.Context, units []*checks.Unit) error {
 	if err != nil {
 		return err
 	}
-	compileImported := sync.OnceValues(func() (checks.Exit, error) { return r.compile(ctx, r.check, r.uncompiled(units)) })
+	uncompiled, areIndependent := r.uncompiled(units)
+	compileImported := sync.OnceValues(func() (checks.Exit, error) { return r.compile(ctx, r.check, uncompiled) })
 	var compiling sync.WaitGroup
 	defer compiling.Wait()
-	if len(units) <= fewPackages {
+	if areIndependent && len(units) <= fewPackages {
 		compiling.Go(func() { _, _ = compileImported() })
 	}
 	return checks.InBatches(units, r.env, r.importPath, func(units []*checks.Unit, paths []string) error {
@@ -108,8 +109,9 @@ func (r *vetRun) run(ctx context.Context, units []*checks.Unit) error {
 }
 
 // uncompiled lists the packages that `go vet ./...` would compile for their
-// importers, and that vetting only these units would not.
-func (r *vetRun) uncompiled(units []*checks.Unit) []string {
+// importers, and that vetting only these units would not. If the units are not independent,
+// one imports another, and compiling beside vet would compile all between them twice.
+func (r *vetRun) uncompiled(units []*checks.Unit) (importPaths []string, areIndependent bool) {
 	m := r.builder.module
 	var imports []string
 	for _, unit := range units {
@@ -121,7 +123,9 @@ func (r *vetRun) uncompiled(units []*checks.Unit) []string {
 	for _, path := range m.graph.Closure(imports...) {
 		compiled[path] = true
 	}
-	return slices.DeleteFunc(r.importPaths(units), func(path string) bool { return compiled[path] || !m.imported()[path] })
+	importPaths = slices.DeleteFunc(r.importPaths(units), func(path string) bool { return compiled[path] })
+	areIndependent = len(importPaths) == len(units)
+	return slices.DeleteFunc(importPaths, func(path string) bool { return !m.imported()[path] }), areIndependent
 }
 
 // emptyTests returns the flag, if vet needs one, that gives each package without a test file an empty one.

@@ -114,7 +114,7 @@ func ReadOutline(source []byte) *Outline {
 		}
 	}
 	r.directives(file)
-	if r.Traits&Cancels != 0 && defersEveryCancel(file) {
+	if r.Traits&Cancels != 0 && r.usesEveryCancel(file) {
 		r.Traits &^= Cancels
 	}
 	return r.Outline

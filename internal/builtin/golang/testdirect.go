@@ -16,7 +16,6 @@ import (
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/golang/gotest"
 	"github.com/treemark/treemark/internal/golang/linkonce"
-	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
 )
 
@@ -113,17 +112,12 @@ func (d *directRun) vet(ctx context.Context, units []*checks.Unit) (isClean bool
 	if analysers == nil {
 		return false, nil
 	}
-	overlay, err := d.emptyTests(d.dir, d.importPaths(units), nil)
-	if err != nil {
-		return false, err
+	vet := d.vetCommand(slices.Concat(d.flags.Build, d.cacheFlags(nil), analysers))
+	exit, err := vet.run(ctx, d.importPaths(units))
+	if err == nil && exit.Code == 0 {
+		exit, err = vet.runAgain(ctx, d.importPaths(units))
 	}
-	for _, paths := range sys.Batches(d.importPaths(units), d.env) {
-		exit, err := d.run(ctx, []string{"go", "vet"}, d.flags.Build, d.cacheFlags(nil), analysers, overlay, paths)
-		if err != nil || exit.Code != 0 {
-			return false, err
-		}
-	}
-	return true, nil
+	return err == nil && exit.Code == 0, err
 }
 
 // confirm reports the earlier passes of packages that have now been vetted.

@@ -3,15 +3,11 @@ package golang
 import (
 	"context"
 	"go/version"
-	"os"
-	"path"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/treemark/treemark/checks"
-	"github.com/treemark/treemark/internal/golang/gotest"
-	"github.com/treemark/treemark/internal/sys"
 	"github.com/treemark/treemark/marker"
 )
 
@@ -72,26 +68,23 @@ type vetRun struct {
 const fewPackages = 8
 
 func (r *vetRun) run(ctx context.Context, units []*checks.Unit) error {
-	dir, err := sys.TempDir()
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	overlay, err := r.emptyTests(dir, r.importPaths(units), r.check.Flags)
-	if err != nil {
-		return err
-	}
+	vet := r.vetCommand(slices.Concat(tagFlag(r.check), r.cacheFlags(r.check.Flags), r.check.Flags))
 	uncompiled, areIndependent := r.uncompiled(units)
-	compileImported := sync.OnceValues(func() (checks.Exit, error) { return r.compile(ctx, r.check, uncompiled) })
-	var compiling sync.WaitGroup
-	defer compiling.Wait()
+	finish := sync.OnceValues(func() (checks.Exit, error) {
+		if exit, err := r.compile(ctx, r.check, uncompiled); err != nil || exit.Code != 0 {
+			return exit, err
+		}
+		return vet.runAgain(ctx, r.importPaths(units))
+	})
+	var finishing sync.WaitGroup
+	defer finishing.Wait()
 	if areIndependent && len(units) <= fewPackages {
-		compiling.Go(func() { _, _ = compileImported() })
+		finishing.Go(func() { _, _ = finish() })
 	}
 	return checks.InBatches(units, r.env, r.importPath, func(units []*checks.Unit, paths []string) error {
-		exit, err := r.builder.run(ctx, []string{"go", "vet"}, tagFlag(r.check), r.cacheFlags(r.check.Flags), r.check.Flags, overlay, paths)
+		exit, err := vet.run(ctx, paths)
 		if err == nil && exit.Code == 0 {
-			exit, err = compileImported()
+			exit, err = finish()
 		}
 		if err != nil {
 			return err
@@ -113,42 +106,27 @@ func (r *vetRun) run(ctx context.Context, units []*checks.Unit) error {
 // one imports another, and compiling beside vet would compile all between them twice.
 func (r *vetRun) uncompiled(units []*checks.Unit) (importPaths []string, areIndependent bool) {
 	m := r.builder.module
-	var imports []string
+	var imports, externalImports []string
 	for _, unit := range units {
-		if p := m.graph[r.importPath(unit)]; p != nil {
-			imports = slices.Concat(imports, p.Imports, p.Tests.Imports)
+		p := m.graph[r.importPath(unit)]
+		if p == nil {
+			continue
+		}
+		imports = slices.Concat(imports, p.Imports, p.Tests.Imports)
+		if !p.HasOwnTests { // Otherwise they import it with its test files.
+			externalImports = append(externalImports, p.ExternalTests.Imports...)
 		}
 	}
-	compiled := map[string]bool{}
-	for _, path := range m.graph.Closure(imports...) {
-		compiled[path] = true
-	}
-	importPaths = slices.DeleteFunc(r.importPaths(units), func(path string) bool { return compiled[path] })
+	importPaths = without(r.importPaths(units), m.graph.Closure(imports...))
 	areIndependent = len(importPaths) == len(units)
+	importPaths = without(importPaths, m.graph.Closure(externalImports...))
 	return slices.DeleteFunc(importPaths, func(path string) bool { return !m.imported()[path] }), areIndependent
 }
 
-// emptyTests returns the flag, if vet needs one, that gives each package without a test file an empty one.
-func (b *builder) emptyTests(dir string, importPaths, userFlags []string) ([]string, error) {
-	files := map[string]string{}
-	for _, importPath := range importPaths {
-		if p := b.module.graph[importPath]; p != nil && !p.HasOwnTests && p.Error == "" {
-			files[b.exec.Path(path.Join(p.Dir, p.LastStem()+"_test.go"))] = "package " + p.Name + "\n"
-		}
-	}
-	hasOverlay := hasFlag(slices.Concat(b.goFlags, userFlags), "overlay")
-	if len(files) == 0 || !vetCacheHidesFindings(b.module.goVersion) || hasOverlay {
-		return nil, nil
-	}
-	flag, err := gotest.Overlay(dir, files)
-	return []string{flag}, err
-}
-
-// vetCacheHidesFindings is true since Go 1.26, where vet caches its silent pass
-// over an imported package under the key of that package's own report. A package
-// with a test file is vetted as a variant that nothing imports, so each one
-// without gets an empty one.
-func vetCacheHidesFindings(goVersion string) bool {
-	release, _, _ := strings.Cut(goVersion, " ")
-	return !version.IsValid(release) || version.Compare(release, "go1.26") >= 0
+func without(paths, unwanted []string) []string {
+	slices.Sort(unwanted)
+	return slices.DeleteFunc(paths, func(path string) bool {
+		_, found := slices.BinarySearch(unwanted, path)
+		return found
+	})
 }

@@ -1,0 +1,83 @@
+package golang
+
+import (
+	"context"
+	"go/version"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/golang/gotest"
+	"github.com/treemark/treemark/internal/sys"
+)
+
+// A vetCommand is `go vet`, kept from trusting a wrong entry of Go's cache.
+//
+// Since Go 1.26, vet caches its silent pass over an imported package under the key of
+// that package's own report. A package with a test file of its own is vetted as a variant
+// that nothing imports, so each one without is given an empty one.
+type vetCommand struct {
+	builder *builder
+	flags   []string
+	// addsTests means that this toolchain needs that, and that the user has left the one overlay free.
+	addsTests bool
+}
+
+func (b *builder) vetCommand(flags []string) vetCommand {
+	release, _, _ := strings.Cut(b.module.goVersion, " ")
+	hidesFindings := !version.IsValid(release) || version.Compare(release, "go1.26") >= 0
+	return vetCommand{b, flags, hidesFindings && !hasFlag(slices.Concat(b.goFlags, flags), "overlay")}
+}
+
+// run vets packages and their tests. A pass counts only with that of [vetCommand.runAgain].
+func (v vetCommand) run(ctx context.Context, importPaths []string) (checks.Exit, error) {
+	files := map[string]string{}
+	for _, importPath := range importPaths {
+		if p := v.builder.module.graph[importPath]; v.addsTests && p != nil && !p.HasTests && p.Error == "" {
+			files[v.builder.exec.Path(path.Join(p.Dir, p.LastStem()+"_test.go"))] = "package " + p.Name + "\n"
+		}
+	}
+	return v.runWith(ctx, files, importPaths)
+}
+
+// runAgain vets the packages that have only external tests, with empty files of their own in place of
+// those. Beside them, an empty file would have all that they import the package through compiled again.
+func (v vetCommand) runAgain(ctx context.Context, importPaths []string) (checks.Exit, error) {
+	var again []string
+	files := map[string]string{}
+	for _, importPath := range importPaths {
+		p := v.builder.module.graph[importPath]
+		if !v.addsTests || p == nil || !p.HasTests || p.HasOwnTests || p.Error != "" {
+			continue
+		}
+		again = append(again, importPath)
+		for _, name := range p.ExternalTests.Names {
+			files[v.builder.exec.Path(path.Join(p.Dir, name))] = "package " + p.Name + "\n"
+		}
+	}
+	return v.runWith(ctx, files, again)
+}
+
+func (v vetCommand) runWith(ctx context.Context, files map[string]string, importPaths []string) (checks.Exit, error) {
+	var overlay []string
+	if len(files) > 0 {
+		dir, err := sys.TempDir()
+		if err != nil {
+			return checks.Exit{}, err
+		}
+		defer os.RemoveAll(dir)
+		flag, err := gotest.Overlay(dir, files)
+		if err != nil {
+			return checks.Exit{}, err
+		}
+		overlay = []string{flag}
+	}
+	for _, batch := range sys.Batches(importPaths, v.builder.env) {
+		if exit, err := v.builder.run(ctx, []string{"go", "vet"}, v.flags, overlay, batch); err != nil || exit.Code != 0 {
+			return exit, err
+		}
+	}
+	return checks.Exit{}, nil
+}

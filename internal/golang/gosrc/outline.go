@@ -139,7 +139,7 @@ func (r *outliner) add(d *Decl, node ast.Node) {
 			d.MayWrapPrintf = d.MayWrapPrintf || mayBeAny(inner.Elt)
 		case *ast.ArrayType:
 			if mayBeHuge(inner.Len) { // Only the compiler refuses an array that is too large.
-				r.Always = append(r.Always, scan(r.text(inner.Len.Pos(), inner.Len.End())))
+				r.Always = append(r.Always, r.scan(r.text(inner.Len.Pos(), inner.Len.End())))
 			}
 		}
 		return true
@@ -149,7 +149,7 @@ func (r *outliner) add(d *Decl, node ast.Node) {
 }
 
 func (r *outliner) function(f *ast.FuncDecl) {
-	d := &Decl{Kind: Func, Names: []string{f.Name.Name}, Head: scan(r.text(f.Pos(), f.Type.End()))}
+	d := &Decl{Kind: Func, Names: []string{f.Name.Name}, Head: r.scan(r.text(f.Pos(), f.Type.End()))}
 	if f.Recv != nil && len(f.Recv.List) > 0 {
 		d.Kind = Method
 		d.Receiver = receiverName(f.Recv.List[0].Type)
@@ -158,7 +158,7 @@ func (r *outliner) function(f *ast.FuncDecl) {
 	if f.Body == nil {
 		r.Always = append(r.Always, d.Head)
 	} else {
-		d.Body = scan(r.text(f.Body.Pos(), f.Body.End()))
+		d.Body = r.scan(r.text(f.Body.Pos(), f.Body.End()))
 		d.BodyStart = r.file.Offset(f.Body.Lbrace) + 1
 	}
 	r.add(d, f)
@@ -170,7 +170,7 @@ func (r *outliner) group(group *ast.GenDecl) {
 		text := r.text(spec.Pos(), spec.End())
 		switch spec := spec.(type) {
 		case *ast.TypeSpec:
-			r.add(&Decl{Kind: Type, Names: []string{spec.Name.Name}, Head: scan(text), Alias: spec.Assign.IsValid()}, spec)
+			r.add(&Decl{Kind: Type, Names: []string{spec.Name.Name}, Head: r.scan(text), Alias: spec.Assign.IsValid()}, spec)
 		case *ast.ValueSpec:
 			d := &Decl{Kind: Var, HasValue: len(spec.Values) > 0}
 			for _, name := range spec.Names {
@@ -188,7 +188,7 @@ func (r *outliner) group(group *ast.GenDecl) {
 					text = fmt.Appendf(text, ";%d", i)
 				}
 			}
-			d.Head = scan(text)
+			d.Head = r.scan(text)
 			r.add(d, spec)
 		}
 	}
@@ -215,7 +215,7 @@ func (r *outliner) directives(file *ast.File) {
 }
 
 // scan hashes tokens, so that comments and spacing do not count.
-func scan(text []byte) (code Code) {
+func (r *outliner) scan(text []byte) (code Code) {
 	var s scanner.Scanner
 	s.Init(token.NewFileSet().AddFile("", -1, len(text)), text, nil, 0)
 	hashed := make([]byte, 0, len(text)+len(text)/2)
@@ -250,7 +250,7 @@ func scan(text []byte) (code Code) {
 	})
 	code.Mentions = slices.Clone(slices.Compact(code.Mentions))
 	for _, mention := range code.Mentions {
-		code.Traits |= traitOf(cmp.Or(mention.Selector, mention.Name))
+		code.Traits |= r.traitInFile(cmp.Or(mention.Selector, mention.Name))
 	}
 	code.Hash = HashOf(hashed)
 	return code

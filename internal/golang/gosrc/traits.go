@@ -35,7 +35,7 @@ const (
 
 func traitOf(name string) Traits {
 	switch name {
-	case "Caller", "Callers", "Stack", "PrintStack", "FuncForPC":
+	case "Caller", "Callers", "CallersFrames", "Stack", "PrintStack", "FuncForPC":
 		return SeesLines | SeesPackagePaths
 	case "Lshortfile", "Llongfile", "AddSource", "Source", "pprof":
 		return SeesLines
@@ -53,6 +53,25 @@ func traitOf(name string) Traits {
 	return 0
 }
 
+// traitInFile is [traitOf] without the everyday names that cannot be the standard library's in this file.
+func (r *outliner) traitInFile(name string) Traits {
+	switch name {
+	case "Caller", "Callers", "Stack", "PrintStack":
+		if !r.imports("runtime") && !r.imports("runtime/debug") {
+			return 0
+		}
+	case "Source": // A method of slog.Record, which a file can call without that import.
+		if !r.imports("log/slog") && !bytes.Contains(r.source, []byte(".Source(")) {
+			return 0
+		}
+	}
+	return traitOf(name)
+}
+
+func (r *outliner) imports(importPath string) bool {
+	return slices.ContainsFunc(r.Imports, func(imported Import) bool { return imported.Path == importPath })
+}
+
 // seesLines is [SeesLines] for a package from outside the tree, which is not parsed.
 func seesLines(importPath string, source []byte) bool {
 	// These ask only in order to word a failure.
@@ -62,6 +81,9 @@ func seesLines(importPath string, source []byte) bool {
 	calls := []string{
 		"runtime.Caller", "runtime.Stack", "debug.Stack", "debug.PrintStack", ".FileLine(",
 		"Lshortfile", "Llongfile", "AddSource", "pprof.",
+	}
+	if bytes.Contains(source, []byte(`"log/slog"`)) {
+		calls = append(calls, ".Source(")
 	}
 	return slices.ContainsFunc(calls, func(call string) bool { return bytes.Contains(source, []byte(call)) })
 }

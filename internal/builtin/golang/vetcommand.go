@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/treemark/treemark/checks"
+	"github.com/treemark/treemark/internal/golang/gosrc"
 	"github.com/treemark/treemark/internal/golang/gotest"
 	"github.com/treemark/treemark/internal/sys"
 )
@@ -31,25 +32,39 @@ func (b *builder) vetCommand(flags []string) vetCommand {
 	return vetCommand{b, flags, hidesFindings && !hasFlag(slices.Concat(b.goFlags, flags), "overlay")}
 }
 
+// lacksTests returns a package that must be given a test file, or nil.
+func (v vetCommand) lacksTests(importPath string) *gosrc.Package {
+	if p := v.builder.module.graph[importPath]; v.addsTests && p != nil && !p.HasOwnTests && p.Error == "" {
+		return p
+	}
+	return nil
+}
+
+// isImportedBack reports whether a package's external tests import it through
+// other packages. With a test file in it, all of those would be compiled again.
+func (v vetCommand) isImportedBack(importPath string) bool {
+	graph := v.builder.module.graph
+	return slices.Contains(graph.Closure(graph[importPath].ExternalTests.Imports...), importPath)
+}
+
 // run vets packages and their tests. A pass counts only with that of [vetCommand.runAgain].
 func (v vetCommand) run(ctx context.Context, importPaths []string) (checks.Exit, error) {
 	files := map[string]string{}
 	for _, importPath := range importPaths {
-		if p := v.builder.module.graph[importPath]; v.addsTests && p != nil && !p.HasTests && p.Error == "" {
+		if p := v.lacksTests(importPath); p != nil && !v.isImportedBack(importPath) {
 			files[v.builder.exec.Path(path.Join(p.Dir, p.LastStem()+"_test.go"))] = "package " + p.Name + "\n"
 		}
 	}
 	return v.runWith(ctx, files, importPaths)
 }
 
-// runAgain vets the packages that have only external tests, with empty files of their own in place of
-// those. Beside them, an empty file would have all that they import the package through compiled again.
+// runAgain vets the packages that run gave no test file, with empty ones in place of their external tests.
 func (v vetCommand) runAgain(ctx context.Context, importPaths []string) (checks.Exit, error) {
 	var again []string
 	files := map[string]string{}
 	for _, importPath := range importPaths {
-		p := v.builder.module.graph[importPath]
-		if !v.addsTests || p == nil || !p.HasTests || p.HasOwnTests || p.Error != "" {
+		p := v.lacksTests(importPath)
+		if p == nil || !v.isImportedBack(importPath) {
 			continue
 		}
 		again = append(again, importPath)

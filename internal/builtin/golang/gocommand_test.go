@@ -1,0 +1,13 @@
+package golang
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAnOldGoIsNoFindingOfTidy(t *testing.T) {
+	const ofGo121 = "flag provided but not defined: -diff\nusage: go mod tidy [-e] [-v] [-x]\n"
+	if err := InfrastructureError(ofGo121); err == nil || !strings.Contains(err.Error(), "needs 1.23") {
+		t.Errorf("got %v", err)
+	}
+}

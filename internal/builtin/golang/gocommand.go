@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,8 +47,6 @@ func InfrastructureError(output string) error {
 			return fmt.Errorf("go could not download a module (%s): check the network and GOPROXY, then run again", line)
 		case has("requires go >= "):
 			return fmt.Errorf("this Go is too old (%s): install a newer one, or set GOTOOLCHAIN=auto", line)
-		case has("usage: go mod tidy") && strings.Contains(output, "not defined: -diff"):
-			return errors.New("this Go is too old for tidy, which needs 1.23: install a newer one, or pass --skip tidy")
 		case has("no space left on device"):
 			return fmt.Errorf("the disk is full (%s): free some space, then run again", line)
 		}

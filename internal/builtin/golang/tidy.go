@@ -2,6 +2,7 @@ package golang
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -84,13 +85,22 @@ func tidy(
 		return nil
 	}
 	failure := checks.Failure{Units: []*checks.Unit{unit}, Dir: m.Dir, Output: exit.Output}
-	if !strings.Contains(exit.Output, tidyDiff) {
-		if err := InfrastructureError(exit.Output); err != nil {
-			return err
-		}
+	if err := tidyError(exit.Output); err != nil {
+		return err
 	}
 	report.Fail(aboutModule(failure))
 	return nil
+}
+
+// tidyError is [InfrastructureError] for the output of `go mod tidy`.
+func tidyError(output string) error {
+	switch {
+	case strings.Contains(output, tidyDiff):
+		return nil
+	case strings.Contains(output, "usage: go mod tidy") && strings.Contains(output, "not defined: -diff"):
+		return errors.New("this Go is too old for tidy, which needs 1.23: install a newer one, or pass --skip tidy")
+	}
+	return InfrastructureError(output)
 }
 
 // tidyDiff is in each difference that `go mod tidy -diff` prints.

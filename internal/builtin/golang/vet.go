@@ -112,7 +112,8 @@ func (r *vetRun) uncompiled(units []*checks.Unit) (importPaths []string, areInde
 		if p == nil {
 			continue
 		}
-		imports = slices.Concat(imports, p.Imports, p.Tests.Imports)
+		imports = append(imports, p.Imports...)
+		imports = append(imports, p.Tests.Imports...)
 		if !p.HasOwnTests { // Otherwise they import it with its test files.
 			externalImports = append(externalImports, p.ExternalTests.Imports...)
 		}

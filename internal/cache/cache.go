@@ -22,7 +22,7 @@ import (
 
 // Version salts every file. It must grow whenever a file's format changes, a
 // built-in check could judge a tree differently, or a key gains an input.
-const Version = "6"
+const Version = "7"
 
 // The cache's directories.
 const (

@@ -152,6 +152,7 @@ func oneTest(r repo, dir string) {
 // idleWatch reads the processor time and memory of a watch that has nothing to do. It needs Linux's /proc.
 func idleWatch(b *bench) {
 	r := b.fileRepo(15_000)
+	r.settle() // After its verdict, watch scans what is not committed for secrets.
 	watch := r.treemark("watch").watch(treemarkVerdict)
 	defer watch.stop()
 	watch.awaitVerdict()

@@ -184,7 +184,7 @@ func (l listed) makesRawCalls() bool {
 		source, err := os.ReadFile(filepath.Join(l.Dir, name))
 		file, syntaxErr := parseImports(source)
 		// Libraries probe for permissions beside an os.Stat, which is seen.
-		return err != nil || syntaxErr != nil || calls(file, source, rawReads)
+		return err != nil || syntaxErr != nil || calls(file, source, givesRawCalls, rawReads)
 	})
 }
 

@@ -39,7 +39,7 @@ func ScanHeader(source []byte) Header {
 		}
 		end = min(end, int(last-file.FileStart))
 		h.Generated = ast.IsGenerated(file)
-		h.RawCalls = calls(file, source, rawReads+" "+rawProbes)
+		h.RawCalls = calls(file, source, givesRawCalls, rawReads+" "+rawProbes)
 		for line := range strings.Lines(string(source[:file.Package-file.FileStart])) {
 			h.NamesRace = h.NamesRace || strings.Contains(line, "build") && strings.Contains(line, "race")
 		}
@@ -58,11 +58,11 @@ const (
 	rawProbes = "Stat( Lstat( Fstatat( Statx( Access( Faccessat("
 )
 
-// calls reports whether a file names any of the listed system calls.
-func calls(file *ast.File, source []byte, list string) bool {
+// calls reports whether a file names any of the listed functions of some packages, whatever it imports those as.
+func calls(file *ast.File, source []byte, isSource func(importPath string) bool, list string) bool {
 	for _, spec := range file.Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value)
-		if !givesRawCalls(imported) {
+		if !isSource(imported) {
 			continue
 		}
 		name := path.Base(imported) + "."

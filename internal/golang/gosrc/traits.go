@@ -55,21 +55,29 @@ func traitOf(name string) Traits {
 
 // traitInFile is [traitOf] without the everyday names that cannot be the standard library's in this file.
 func (r *outliner) traitInFile(name string) Traits {
+	if slices.Contains(r.Imports, Import{Name: name, Path: "runtime/pprof"}) {
+		return SeesLines
+	}
 	switch name {
 	case "Caller", "Callers", "Stack", "PrintStack":
-		if !r.imports("runtime") && !r.imports("runtime/debug") {
+		if !r.imports(givesStacks) {
 			return 0
 		}
 	case "Source": // A method of slog.Record, which a file can call without that import.
-		if !r.imports("log/slog") && !bytes.Contains(r.source, []byte(".Source(")) {
+		isSlog := func(importPath string) bool { return importPath == "log/slog" }
+		if !r.imports(isSlog) && !bytes.Contains(r.source, []byte(".Source(")) {
 			return 0
 		}
 	}
 	return traitOf(name)
 }
 
-func (r *outliner) imports(importPath string) bool {
-	return slices.ContainsFunc(r.Imports, func(imported Import) bool { return imported.Path == importPath })
+func (r *outliner) imports(isWanted func(importPath string) bool) bool {
+	return slices.ContainsFunc(r.Imports, func(imported Import) bool { return isWanted(imported.Path) })
+}
+
+func givesStacks(importPath string) bool {
+	return importPath == "runtime" || importPath == "runtime/debug"
 }
 
 // seesLines is [SeesLines] for a package from outside the tree, which is not parsed.
@@ -78,14 +86,15 @@ func seesLines(importPath string, source []byte) bool {
 	if strings.HasPrefix(importPath, "github.com/stretchr/testify/") || strings.HasPrefix(importPath, "github.com/google/go-cmp/") {
 		return false
 	}
-	calls := []string{
-		"runtime.Caller", "runtime.Stack", "debug.Stack", "debug.PrintStack", ".FileLine(",
-		"Lshortfile", "Llongfile", "AddSource", "pprof.",
+	file, err := parseImports(source)
+	if err != nil || calls(file, source, givesStacks, "Caller Stack PrintStack") {
+		return true
 	}
+	signs := []string{".FileLine", "Lshortfile", "Llongfile", "AddSource", "pprof.", `/pprof"`}
 	if bytes.Contains(source, []byte(`"log/slog"`)) {
-		calls = append(calls, ".Source(")
+		signs = append(signs, ".Source(")
 	}
-	return slices.ContainsFunc(calls, func(call string) bool { return bytes.Contains(source, []byte(call)) })
+	return slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(source, []byte(sign)) })
 }
 
 // areInert reports whether working out some values can neither fail nor change anything.

@@ -11,10 +11,25 @@ func TestSeesLinesNeedsMoreThanAnEverydayName(t *testing.T) {
 		`import "runtime"; func f() { runtime.CallersFrames(pcs).Next() }`: true,
 		`import "log/slog"; var f = slog.Record.Source`:                    true,
 		`func f() { print(recorder.Last().Source().Line) }`:                true,
+		`import prof "runtime/pprof"; var f = prof.Lookup`:                 true,
 		`func f() { options.AddSource = true }`:                            true,
 	} {
 		if got := ReadOutline([]byte("package p; "+source)).Traits&SeesLines != 0; got != want {
 			t.Errorf("%s: SeesLines is %t", source, got)
+		}
+	}
+}
+
+func TestAnOutsidePackageSeesLinesUnderAnyName(t *testing.T) {
+	for source, want := range map[string]bool{
+		`import "runtime"; var _ = runtime.GOOS`:           false,
+		`import "runtime"; var _ = runtime.CallersFrames`:  true,
+		`import rt "runtime"; var _ = rt.Caller`:           true,
+		`import . "runtime/debug"; var _ = Stack`:          true,
+		`import prof "runtime/pprof"; var _ = prof.Lookup`: true,
+	} {
+		if got := seesLines("example.com/p", []byte("package p; "+source)); got != want {
+			t.Errorf("%s: got %t", source, got)
 		}
 	}
 }

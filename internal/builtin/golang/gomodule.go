@@ -28,8 +28,8 @@ type goModule struct {
 	platform string
 	// build is a digest of the toolchain, the platform and the flags.
 	build string
-	// goVersion is the toolchain's.
-	goVersion string
+	// release is the toolchain's version, without the experiments that may follow it.
+	release string
 	// native is the files that C or assembly could include, if the tree has any such package.
 	native marker.Fact
 
@@ -63,7 +63,7 @@ func (s *Suite) loadModule(
 		return nil, err
 	}
 	module := &goModule{Module: m, platform: platform, suite: s, tree: tree}
-	module.goVersion = machine.GoVersion(toolchainFacts[0])
+	module.release, _, _ = strings.Cut(machine.GoVersion(toolchainFacts[0]), " ")
 	module.build = marker.Hash(fmt.Sprintf("%s %q %q %q %q", toolchainFacts.Key(), m.Dir, platform, flags, in.Settings.SetEnv))
 	key := "go list " + module.build + surroundings.Key() + tree.importDigests[m].Value
 	return s.modules.Get(key, func() (_ *goModule, err error) {

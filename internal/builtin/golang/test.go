@@ -137,7 +137,7 @@ func (t *testPlan) packageInputs(m *goModule, importPath string) marker.Manifest
 	switch {
 	case t.hasFootprint(m, importPath):
 		return marker.Manifest{m.tree.Part(marker.Part, "its test files", m.tests[importPath].files)}
-	case t.whyAlwaysPlain(m) == "" && knowsVet(m.goVersion):
+	case t.whyAlwaysPlain(m) == "" && knowsVet(m.release):
 		return nil // Without tests, it is only compiled and vetted.
 	}
 	return m.wholeInputs(importPath)
@@ -153,7 +153,7 @@ func (t *testPlan) whyAlwaysPlain(m *goModule) string {
 		return "it measures coverage"
 	case err != nil:
 		return err.Error()
-	case !linkonce.Supported(m.goVersion):
+	case !linkonce.Supported(m.release):
 		return "sharing a binary needs Linux, on amd64 or arm64, and Go 1.21"
 	}
 	return ""

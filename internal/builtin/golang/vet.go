@@ -28,7 +28,7 @@ func (s *Suite) planVet(ctx context.Context, in *checks.Input) (*checks.Plan, er
 		}
 	}
 	how.inputs = func(m *goModule, importPath string) marker.Manifest {
-		if hasFlag(in.Settings.Flags, "vettool") || !knowsVet(m.goVersion) {
+		if hasFlag(in.Settings.Flags, "vettool") || !knowsVet(m.release) {
 			return m.wholeInputs(importPath)
 		}
 		return nil
@@ -50,8 +50,7 @@ func (s *Suite) planVet(ctx context.Context, in *checks.Input) (*checks.Plan, er
 }
 
 // knowsVet reports whether it is known what this toolchain's analysers learn from other packages.
-func knowsVet(goVersion string) bool {
-	release, _, _ := strings.Cut(goVersion, " ")
+func knowsVet(release string) bool {
 	return version.IsValid(release) && version.Compare(release, "go1.28") < 0
 }
 

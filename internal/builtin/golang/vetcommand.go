@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/golang/gosrc"
@@ -27,7 +26,7 @@ type vetCommand struct {
 }
 
 func (b *builder) vetCommand(flags []string) vetCommand {
-	release, _, _ := strings.Cut(b.module.goVersion, " ")
+	release := b.module.release
 	hidesFindings := !version.IsValid(release) || version.Compare(release, "go1.26") >= 0
 	return vetCommand{b, flags, hidesFindings && !hasFlag(slices.Concat(b.goFlags, flags), "overlay")}
 }

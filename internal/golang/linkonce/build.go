@@ -32,8 +32,7 @@ var (
 
 // Supported reports whether this platform and toolchain can share a binary. The
 // binary itself has the last word: see [Build.Examine].
-func Supported(goVersion string) bool {
-	release, _, _ := strings.Cut(goVersion, " ")
+func Supported(release string) bool {
 	isKnown := runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64"
 	return runtime.GOOS == "linux" && isKnown && version.Compare(release, "go1.21") >= 0
 }

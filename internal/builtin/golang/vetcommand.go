@@ -5,7 +5,9 @@ import (
 	"go/version"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/treemark/treemark/checks"
 	"github.com/treemark/treemark/internal/golang/gosrc"
@@ -89,9 +91,30 @@ func (v vetCommand) runWith(ctx context.Context, files map[string]string, import
 		overlay = []string{flag}
 	}
 	for _, batch := range sys.Batches(importPaths, v.builder.env) {
-		if exit, err := v.builder.run(ctx, []string{"go", "vet"}, v.flags, overlay, batch); err != nil || exit.Code != 0 {
+		exit, err := v.builder.run(ctx, []string{"go", "vet"}, v.flags, overlay, batch)
+		if err == nil && exit.Code != 0 && v.mayBeReplayed(exit.Output) {
+			exit, err = v.builder.run(ctx, []string{"go", "vet", otherCacheKeys}, v.flags, overlay, batch)
+		}
+		if err != nil || exit.Code != 0 {
 			return exit, err
 		}
 	}
 	return checks.Exit{}, nil
+}
+
+// otherCacheKeys gives a flag of vet's its default value, which changes only the keys in Go's cache.
+const otherCacheKeys = "-composites.whitelist=true"
+
+// mayBeReplayed reports whether vet names a file outside the module. Once somebody
+// has vetted a dependency, Go's cache replays that report to every importer.
+func (v vetCommand) mayBeReplayed(output string) bool {
+	if !knowsVet(v.builder.module.release) || hasFlag(slices.Concat(v.builder.goFlags, v.flags), "vettool") {
+		return false // It may not know the flag.
+	}
+	for line := range strings.Lines(output) {
+		if file, _, isFinding := strings.Cut(line, ".go:"); isFinding && !filepath.IsLocal(file) {
+			return true
+		}
+	}
+	return false
 }

@@ -37,10 +37,13 @@ func (d *duel) separateCaches() {
 	r := d.repo
 	d.ours.env = []string{"GOCACHE=" + r.path + "-ours"}
 	d.plain.env = []string{"GOCACHE=" + r.path + "-plain"}
-	const dependencies = `{{if not .ForTest}}{{if or .Standard (not .Module.Main)}}{{.ImportPath}}{{end}}{{end}}`
-	warm := r.process("sh", "-c", `go vet $(go list -deps -test -f "$0" ./... | grep -v '^vendor/')`, dependencies)
+	// In a copy, the module's own packages have other keys. Naming the dependencies
+	// instead would cache their findings, which Go then replays as the module's.
+	copied := repo{r.bench, r.path + "-copy"}
+	r.process("git", "clone", "-q", ".", copied.path).run()
+	warm := copied.process("go", "vet", "./...")
 	warm.env = d.plain.env
-	warm.exit = anyExit // Vet may find something in them.
+	warm.exit = anyExit // Vet may find something.
 	warm.run()
 	check(os.CopyFS(r.path+"-ours", os.DirFS(r.path+"-plain")))
 }
